@@ -1,0 +1,1 @@
+"""Scores forgery detectors on public data sets."""

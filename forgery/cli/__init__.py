@@ -1,0 +1,20 @@
+"""The `forgery` command."""
+
+from collections.abc import Sequence
+
+from forgery.cli.program import run_program
+
+COMMANDS = {
+    "detect": "say whether and where pictures were edited",
+    "report": "write one picture's findings as a self-contained HTML file",
+    "serve": "open the web page",
+    "models": "list the bundled models",
+    "synth": "make forgeries with exact masks from untouched photos",
+    "train": "train a model with a named recipe",
+    "calibrate": "fit a checkpoint's verdict thresholds on held-out photos",
+    "export": "write a model's network as ONNX",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_program("forgery", "Was this picture edited, and where?", __name__, COMMANDS, argv)

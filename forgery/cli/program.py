@@ -1,0 +1,59 @@
+"""What the three commands share: sub-commands, JSON lines, errors and exit statuses."""
+
+import argparse
+import importlib
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from forgery import __version__
+from forgery.errors import ForgeryError, UsageError
+
+
+def run_program(
+    name: str, description: str, package: str, commands: Mapping[str, str], argv: Sequence[str] | None
+) -> int:
+    """Run one of `commands` (name -> summary), importing only that one.
+
+    Each is a module of `package` with `add_arguments(parser)` and `run(args) -> int`.
+    """
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog=name, description=description)
+    parser.add_argument("--version", action="version", version=__version__)
+    choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    try:
+        for command, summary in commands.items():
+            subparser = choices.add_parser(command, help=summary, description=summary)
+            if argv[:1] == [command]:
+                module = importlib.import_module(f"{package}.{command.replace('-', '_')}")
+                module.add_arguments(subparser)
+                subparser.set_defaults(handler=module.run)
+        args = parser.parse_args(argv)
+        return int(args.handler(args))
+    except BrokenPipeError:
+        return 1
+    except (ForgeryError, OSError) as error:
+        say(f"{name}: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        say(f"{name}: interrupted")
+        return 130
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a file's name cannot drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(message: str) -> None:
+    """Progress and errors go to standard error."""
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def print_json(row: Mapping[str, Any]) -> None:
+    print(json.dumps(row, allow_nan=False), flush=True)
+
+
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="cpu, cuda, cuda:N or mps (default: CUDA, else MPS, else the CPU)")

@@ -1,0 +1,1 @@
+"""Samples, data set readers, splits, synthesis and degradations."""

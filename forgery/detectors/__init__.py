@@ -1,0 +1,1 @@
+"""Detectors turn a picture into an analysis."""

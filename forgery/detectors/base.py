@@ -1,0 +1,80 @@
+"""What every detector is: three stages, of which only the middle one runs a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from forgery.analysis import Analysis, ClonePair
+from forgery.checkpoint import Config
+from forgery.picture import Picture, Source, read_picture
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A detector's raw answer, in stored orientation."""
+
+    score: float
+    heatmap: np.ndarray | None = None  # float32, at the picture's full size
+    clones: tuple[ClonePair, ...] = ()
+    evidence: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Detector(ABC):
+    """`prepare` computes traces on the CPU, `infer` runs the network, `conclude` builds the full-size map.
+
+    What passes between the stages can be pickled, so `infer` may run in another process, as on ZeroGPU.
+    """
+
+    localizes: ClassVar[bool] = True  # False for a classifier, which gives no heatmap
+
+    def __init__(
+        self, name: str, config: Config, network: nn.Module, weights_hash: str, device: torch.device
+    ) -> None:
+        self.name = name
+        self.config = config
+        self.weights_hash = weights_hash
+        self.device = device
+        self.parameters = sum(parameter.numel() for parameter in network.parameters())
+        self.network = network.eval().requires_grad_(False).to(device)
+
+    @staticmethod
+    @abstractmethod
+    def build(options: dict[str, Any]) -> nn.Module:
+        """The network for a config's options, with random weights and nothing downloaded."""
+
+    @abstractmethod
+    def prepare(self, pixels: np.ndarray) -> Any:
+        """The network's inputs. A detector sees only pixels, so no score can come from the container."""
+
+    @abstractmethod
+    def infer(self, inputs: Any) -> Any:
+        """The network's outputs, on the CPU. Call it under `torch.inference_mode()`."""
+
+    @abstractmethod
+    def conclude(self, inputs: Any, outputs: Any, shape: tuple[int, int]) -> Finding:
+        """The answer for a picture of this stored height and width."""
+
+    def analyze(self, source: Source, infer: Callable[[Any], Any] | None = None) -> Analysis:
+        """Analyse a path, bytes, a PIL image or an array. `infer` stands in for `self.infer`."""
+        picture = read_picture(source)
+        inputs = self.prepare(picture.pixels)
+        with torch.inference_mode():
+            outputs = (infer or self.infer)(inputs)
+        height, width = picture.pixels.shape[:2]
+        return self._as_displayed(self.conclude(inputs, outputs, (height, width)), picture)
+
+    def _as_displayed(self, finding: Finding, picture: Picture) -> Analysis:
+        turn = picture.box_to_display
+        return Analysis(
+            model=self.name,
+            verdict=self.config.thresholds.verdict(finding.score),
+            score=finding.score,
+            heatmap=None if finding.heatmap is None else picture.to_display(finding.heatmap),
+            clones=tuple(ClonePair(turn(p.source), turn(p.copy), p.strength) for p in finding.clones),
+            evidence={name: picture.to_display(values) for name, values in finding.evidence.items()},
+        )

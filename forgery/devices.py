@@ -1,0 +1,33 @@
+"""Where networks run, and in which precision."""
+
+import torch
+
+from forgery.errors import UsageError
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The named device, or CUDA, else MPS, else the CPU."""
+    if name is None:
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise UsageError(f"device {name!r} is not available here: use cpu, cuda, cuda:N or mps") from error
+    return device
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """The 16-bit type that the device computes natively, or float32 where it has none."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    return torch.float32
+
+
+def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
+    dtype = fast_dtype(device)
+    if not enabled or dtype == torch.float32:
+        return torch.autocast("cpu", enabled=False)
+    return torch.autocast(device.type, dtype)

@@ -1,0 +1,21 @@
+"""Errors whose message is written for the user and shown without a traceback."""
+
+
+class ForgeryError(Exception):
+    """Base of every error that the project raises on purpose."""
+
+
+class UsageError(ForgeryError):
+    """The call itself is wrong; commands exit with status 2."""
+
+
+class PictureError(ForgeryError):
+    """A picture cannot be read or analysed."""
+
+
+class CheckpointError(ForgeryError):
+    """A model cannot be found or loaded."""
+
+
+class DataError(ForgeryError):
+    """A data set or a folder of photos cannot be used as it is."""

@@ -1,0 +1,1 @@
+"""Pure signal functions: pixels in, arrays out."""

@@ -1,0 +1,1 @@
+"""Recipes, losses and the one training loop."""

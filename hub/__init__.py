@@ -1,0 +1,1 @@
+"""Writes models, results and the Space to the Hugging Face Hub."""
