@@ -1,5 +1,7 @@
 """Where networks run, and in which precision."""
 
+import platform
+
 import torch
 
 from forgery.errors import UsageError
@@ -20,7 +22,7 @@ def choose_device(name: str | None = None) -> torch.device:
 def fast_dtype(device: torch.device) -> torch.dtype:
     """The 16-bit type that the device computes natively, or float32 where it has none."""
     if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
     if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         return torch.bfloat16
     return torch.float32
@@ -31,3 +33,12 @@ def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocas
     if not enabled or dtype == torch.float32:
         return torch.autocast("cpu", enabled=False)
     return torch.autocast(device.type, dtype)
+
+
+def describe(device: torch.device) -> str:
+    """The hardware in a few words, for checkpoints and result records."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    threads = torch.get_num_threads()
+    chip = "MPS" if device.type == "mps" else torch.backends.cpu.get_cpu_capability()
+    return f"{platform.machine()} CPU ({chip}), {threads} thread{'s' * (threads > 1)}"

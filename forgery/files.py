@@ -1,10 +1,15 @@
-"""Writes that leave either the old file or the whole new one."""
+"""Finding picture files, and writes that leave either the old file or the whole new one."""
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+PICTURE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif"}
+    | {".avif", ".heic", ".heif", ".hif"}
+)
 
 
 @contextmanager
@@ -24,3 +29,20 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes | str) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def picture_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """Each named file, and the picture files below each named folder, sorted, without hidden ones."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        for folder, folders, names in os.walk(path, onerror=_raise):
+            folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+            for name in sorted(names):
+                if not name.startswith(".") and Path(name).suffix.lower() in PICTURE_SUFFIXES:
+                    yield Path(folder, name)
+
+
+def _raise(error: OSError) -> None:
+    raise error

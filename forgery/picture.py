@@ -18,10 +18,6 @@ MAX_PIXELS = 120_000_000
 MAX_BYTES = 1 << 30
 MIN_SIDE = 32
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "AVIF", "HEIF", "GIF")
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif"}
-    | {".avif", ".heic", ".heif", ".hif"}
-)
 
 # EXIF orientation -> (mirror left to right, then this many quarter turns anticlockwise).
 _ORIENTATIONS = {

@@ -9,6 +9,7 @@ COMMANDS = {
     "report": "write one picture's findings as a self-contained HTML file",
     "serve": "open the web page",
     "models": "list the bundled models",
+    "gather": "lay out the public training photos",
     "synth": "make forgeries with exact masks from untouched photos",
     "train": "train a model with a named recipe",
     "calibrate": "fit a checkpoint's verdict thresholds on held-out photos",

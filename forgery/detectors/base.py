@@ -40,7 +40,16 @@ class Detector(ABC):
         self.weights_hash = weights_hash
         self.device = device
         self.parameters = sum(parameter.numel() for parameter in network.parameters())
-        self.network = network.eval().requires_grad_(False).to(device)
+        self.network = network.eval().requires_grad_(False)
+        self.optimize()
+        self.network.to(device)
+
+    def optimize(self) -> None:  # noqa: B027
+        """Rewrite the loaded network for speed, before it moves to its device."""
+
+    def _batch(self, array: np.ndarray) -> torch.Tensor:
+        """The array as a batch of one on the device."""
+        return torch.from_numpy(np.require(array, requirements="CW"))[None].to(self.device)
 
     @staticmethod
     @abstractmethod

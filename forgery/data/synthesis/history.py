@@ -1,0 +1,132 @@
+"""What happens to a photo before and after an edit. It is drawn without knowing whether there is one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+from PIL.JpegPresets import presets
+
+from forgery.data import degrade
+
+Step = Callable[[np.ndarray], np.ndarray]
+Tables = Sequence[Sequence[int]]
+
+PHOTOSHOP_TABLES: list[Tables] = [
+    presets[name]["quantization"]  # type: ignore[misc]
+    for name in ("medium", "high", "high", "high", "maximum", "web_high", "web_very_high", "web_maximum")
+]
+INTERPOLATIONS = (cv2.INTER_AREA, cv2.INTER_AREA, cv2.INTER_CUBIC, cv2.INTER_LINEAR, cv2.INTER_LANCZOS4)
+
+
+def pick(rng: np.random.Generator, weights: dict[str, float]) -> str:
+    shares = np.array(list(weights.values()))
+    return list(weights)[rng.choice(len(shares), p=shares / shares.sum())]
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def random_resize(rng: np.random.Generator, shape: tuple[int, int], factor: float) -> Step:
+    """A resize by about `factor`; only area averaging is fit for strong shrinking."""
+    interpolation = INTERPOLATIONS[rng.integers(len(INTERPOLATIONS))]
+    return partial(
+        degrade.resize, shape=shape, interpolation=cv2.INTER_AREA if factor < 0.5 else interpolation
+    )
+
+
+# Who saves a JPEG -> how often they use each family of tables.
+SAVERS = {
+    "origin": {"photoshop": 0.12, "camera": 0.13, "common": 0.4, "fine": 0.05, "any": 0.3},
+    "editor": {"photoshop": 0.5, "camera": 0.05, "common": 0.1, "fine": 0.25, "any": 0.1},
+    "service": {"photoshop": 0.03, "camera": 0.07, "common": 0.4, "fine": 0.15, "any": 0.35},
+}
+
+
+def random_jpeg(rng: np.random.Generator, camera_tables: Sequence[Tables], saver: str) -> Step:
+    quality: int | Tables
+    family = pick(rng, SAVERS[saver])
+    if family == "photoshop":
+        quality = PHOTOSHOP_TABLES[rng.integers(len(PHOTOSHOP_TABLES))]
+    elif family == "camera" and camera_tables:
+        quality = camera_tables[rng.integers(len(camera_tables))]
+    elif family == "common":
+        quality = int(rng.choice([70, 75, 75, 75, 80, 80, 85, 90]))
+    elif family == "fine":
+        quality = int(rng.integers(88, 101))
+    else:
+        quality = int(rng.triangular(45, 82, 101))
+    shares = [0.7, 0.0, 0.3] if family == "photoshop" else [0.2, 0.1, 0.7]
+    return partial(degrade.resave_jpeg, quality=quality, subsampling=int(rng.choice(3, p=shares)))
+
+
+def random_filters(rng: np.random.Generator, chance: float) -> list[Step]:
+    steps: list[Step] = []
+    if rng.random() < chance * 0.5:
+        steps.append(partial(degrade.blur, sigma=log_uniform(rng, 0.4, 1.6)))
+    if rng.random() < chance * 1.5:
+        steps.append(partial(degrade.sharpen, amount=rng.uniform(0.2, 1.3), sigma=rng.uniform(0.5, 1.5)))
+    if rng.random() < chance:
+        steps.append(partial(degrade.add_noise, sigma=log_uniform(rng, 0.7, 5), rng=rng.spawn(1)[0]))
+    return steps
+
+
+def apply(steps: Sequence[Step], pixels: np.ndarray) -> np.ndarray:
+    for step in steps:
+        pixels = step(pixels)
+    return pixels
+
+
+def earlier_life(
+    rng: np.random.Generator, pixels: np.ndarray, camera_tables: Sequence[Tables], resampled: bool
+) -> np.ndarray:
+    """How a photo reached the editor. One that was not resampled still holds its own file's history."""
+    steps = random_filters(rng, 0.15 if resampled else 0.02)
+    if rng.random() < (0.8 if resampled else 0.45):
+        steps.append(random_jpeg(rng, camera_tables, "origin"))
+    return apply(steps, pixels)
+
+
+@dataclass(frozen=True)
+class LaterLife:
+    """Everything after the edit: it takes a picture of shape `canvas` to the shape that was asked for."""
+
+    canvas: tuple[int, int]
+    steps: list[Step]
+    move_mask: Step
+
+
+def later_life(
+    rng: np.random.Generator, shape: tuple[int, int], camera_tables: Sequence[Tables]
+) -> LaterLife:
+    def save() -> Step:
+        return random_jpeg(rng, camera_tables, "editor")
+
+    def share() -> list[Step]:
+        way = pick(rng, {"jpeg": 0.8, "webp": 0.08, "lossless": 0.12})
+        if way == "webp":
+            return [partial(degrade.resave_webp, quality=int(rng.integers(60, 96)))]
+        return [random_jpeg(rng, camera_tables, "service")] if way == "jpeg" else []
+
+    kind = pick(rng, {"lossless": 0.13, "saved": 0.42, "shared": 0.22, "resized": 0.18, "cropped": 0.05})
+    canvas, move_mask = shape, np.asarray
+    steps = random_filters(rng, 0.04)
+    if kind in ("saved", "shared") or (kind != "lossless" and rng.random() < 0.6):
+        steps.append(save())
+    if kind == "shared":
+        steps += share() + (share() if rng.random() < 0.15 else [])
+    if kind == "resized":
+        factor = rng.uniform(0.55, 0.95) if rng.random() < 0.85 else rng.uniform(1.05, 1.5)
+        canvas = degrade.scaled_shape(shape, 1 / factor)
+        steps += [random_resize(rng, shape, factor), *random_filters(rng, 0.1), *share()]
+        return LaterLife(canvas, steps, partial(degrade.resize, shape=shape))
+    if kind == "cropped":
+        top, left = map(int, rng.integers(1, 8, 2))
+
+        def crop(values: np.ndarray) -> np.ndarray:
+            return np.ascontiguousarray(values[top:, left:])
+
+        return LaterLife((shape[0] + top, shape[1] + left), [*steps, crop, *share()], crop)
+    return LaterLife(canvas, steps, move_mask)

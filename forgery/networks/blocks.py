@@ -1,0 +1,53 @@
+"""Small convolutional parts shared by trace-net's streams."""
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.utils import fuse_conv_bn_eval
+
+
+class ConvNorm(nn.Sequential):
+    """Convolution, batch norm and ReLU. A stride of 2 takes a kernel of 4, which keeps cells centred."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, relu: bool = True
+    ) -> None:
+        super().__init__(
+            nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False),
+            nn.BatchNorm2d(outputs),
+            nn.ReLU(inplace=True) if relu else nn.Identity(),
+        )
+
+    def fold(self) -> None:
+        """Merge the norm into the convolution, for inference."""
+        if isinstance(self[0], nn.Conv2d) and isinstance(self[1], nn.BatchNorm2d):
+            self[0], self[1] = fuse_conv_bn_eval(self[0], self[1]), nn.Identity()
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(ConvNorm(width, width), ConvNorm(width, width, relu=False))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(x + self.branch(x), inplace=True)
+
+
+def silent(inputs: int, outputs: int, kernel: int = 1) -> nn.Conv2d:
+    """A convolution that starts at zero, so that a new input joins a trained network without a jolt."""
+    conv = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+    nn.init.zeros_(conv.weight)
+    return conv
+
+
+def resample(x: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Average when shrinking by half or more, else interpolate."""
+    if x.shape[-2] >= 2 * size[0] and x.shape[-1] >= 2 * size[1]:
+        return F.adaptive_avg_pool2d(x, (size[0], size[1]))
+    return F.interpolate(x, size, mode="bilinear")
+
+
+def fold(network: nn.Module) -> None:
+    """Apply every module's inference-only rewrite. The network cannot be trained or saved afterwards."""
+    for module in list(network.modules()):
+        if callable(method := getattr(module, "fold", None)):
+            method()

@@ -1,0 +1,28 @@
+"""A run's curves, as data and as a picture."""
+
+import io
+import json
+from pathlib import Path
+
+from forgery.files import write_atomically
+
+VALIDATION = "validation_"
+
+
+def write_curves(folder: Path, points: list[dict[str, float]], picture: bool) -> None:
+    write_atomically(folder / "curves.json", json.dumps(points))
+    names = sorted({name.removeprefix(VALIDATION) for point in points for name in point} - {"step"})
+    if not (picture and names):
+        return
+    from matplotlib.figure import Figure
+
+    figure = Figure((4 * len(names), 3), layout="constrained")
+    for name, axes in zip(names, figure.subplots(1, len(names), squeeze=False)[0], strict=True):
+        for label, key in (("training", name), ("validation", VALIDATION + name)):
+            if series := [(point["step"], point[key]) for point in points if key in point]:
+                axes.plot(*zip(*series, strict=True), label=label, marker=".", markersize=2)
+        axes.set(title=name, xlabel="step")
+        axes.legend()
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png")
+    write_atomically(folder / "curves.png", buffer.getvalue())

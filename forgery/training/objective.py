@@ -1,0 +1,31 @@
+"""What the one loop needs to know about a model."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from forgery.data.synthesis import Example
+from forgery.detectors.registry import detector_class
+
+Batch = dict[str, Tensor]
+
+
+class Objective(ABC):
+    """Turns examples into a network's inputs, and its outputs into a loss."""
+
+    def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
+        return detector_class(architecture).build(options)
+
+    def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:  # noqa: B027
+        """Put in the pretrained weights that a new run needs, beyond the tensors already `filled`."""
+
+    @abstractmethod
+    def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """One example's arrays. Those of one batch must have equal shapes."""
+
+    @abstractmethod
+    def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+        """The batch's mean loss, and figures for the curves."""

@@ -1,0 +1,117 @@
+"""trace-net's three stages: each stream alone, then everything fused."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from forgery.data.degrade import resize
+from forgery.data.synthesis import Example
+from forgery.detectors.trace_inputs import (
+    channels_first,
+    normalised_traces,
+    normalised_view,
+    token_grid,
+    view_of,
+)
+from forgery.errors import UsageError
+from forgery.networks import trace_stream
+from forgery.networks.trace_net import CELLS, TraceNet
+from forgery.traces.clones import CLONE_CHANNELS, Clones, find_clones
+from forgery.traces.jpeg import block_features, compression_evidence
+from forgery.traces.noise import trace_input
+from forgery.training.losses import mask_loss, mean_f1
+from forgery.training.objective import Batch, Objective
+
+
+def _trace_inputs(pixels: np.ndarray) -> dict[str, np.ndarray]:
+    return {"pixels": trace_input(pixels), "blocks": block_features(*compression_evidence(pixels))}
+
+
+def _mask(example: Example, shape: tuple[int, int]) -> np.ndarray:
+    return resize(example.mask.astype(np.float32), shape)[None]
+
+
+class Traces(Objective):
+    def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
+        return nn.ModuleDict({"traces": trace_stream.TraceStream()})
+
+    def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        height, width = example.mask.shape
+        return {**_trace_inputs(example.pixels), "mask": _mask(example, (height // 4, width // 4))}
+
+    def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+        codes = network.traces.encode(normalised_traces(batch["pixels"]), channels_first(batch["blocks"]))
+        logits, masks = network.traces.compare(codes)[:, :1], batch["mask"]
+        loss = mask_loss(logits, masks) + 0.3 * mask_loss(network.traces.block_logit(codes), masks)
+        return loss, {"f1": mean_f1(logits, masks)}
+
+
+class Context(Objective):
+    """The whole network with no traces and no clones, so that it learns to see without them."""
+
+    tokens = 300
+
+    def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
+        network = TraceNet(**options)
+        network.traces.requires_grad_(False)
+        return network
+
+    def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:
+        frozen = {name for name, p in network.context.named_parameters("context") if not p.requires_grad}
+        if not frozen <= filled:
+            network.context.load_pretrained(backbone)
+
+    def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        rows, columns = token_grid(example.mask.shape, self.tokens)
+        return {
+            "view": view_of(example.pixels, (rows, columns)),
+            "mask": _mask(example, (rows * CELLS, columns * CELLS)),
+        }
+
+    def evidence(self, network: Any, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        nothing = torch.zeros_like(batch["mask"])
+        traces, clones, sides = (
+            nothing.expand(-1, n, -1, -1) for n in (trace_stream.CHANNELS, CLONE_CHANNELS, 2)
+        )
+        return traces, clones, sides
+
+    def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+        masks = batch["mask"]
+        logits, scores = network(normalised_view(batch["view"]), *self.evidence(network, batch))
+        forged = (masks.flatten(1).amax(1) > 0).float()
+        # An honest photo weighs double: accusing one is the worse mistake, and they are the minority.
+        judged = F.binary_cross_entropy_with_logits(scores, forged, 2 - forged)
+        accuracy = float(((scores > 0) == forged).float().mean())
+        return mask_loss(logits, masks, 0.3) + 0.2 * judged, {
+            "f1": mean_f1(logits, masks),
+            "accuracy": accuracy,
+        }
+
+
+class Fused(Context):
+    """The whole network behind a frozen trace stream. Each kind of evidence is withheld now and then."""
+
+    tokens = 400
+
+    def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:
+        if not any(name.startswith("traces.") for name in filled):
+            raise UsageError("this recipe builds on a trained trace stream: give one with --init")
+        super().start(network, filled, backbone)
+
+    def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        inputs = super().inputs(example, rng)
+        found = find_clones(example.pixels) if rng.random() > 0.1 else Clones(example.mask.shape, [])
+        clones, sides = found.on_grid(inputs["mask"].shape[1:])
+        trust = np.full((1, 1, 1), rng.random() > 0.15, np.float32)
+        return {**inputs, **_trace_inputs(example.pixels), "clones": clones, "sides": sides, "trust": trust}
+
+    def evidence(self, network: Any, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        network.traces.eval()
+        with torch.no_grad():
+            traces = network.traces(normalised_traces(batch["pixels"]), channels_first(batch["blocks"]))
+            traces = trace_stream.on_grid(traces, batch["mask"].shape[2:])
+        return traces * batch["trust"], channels_first(batch["clones"]), batch["sides"]
