@@ -19,3 +19,15 @@ class CheckpointError(ForgeryError):
 
 class DataError(ForgeryError):
     """A data set or a folder of photos cannot be used as it is."""
+
+
+class HubError(ForgeryError):
+    """The Hugging Face Hub cannot be reached, or refuses."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class RecordError(ForgeryError):
+    """A benchmark result cannot be read."""

@@ -118,6 +118,17 @@ def open_image(data: bytes) -> Image.Image:
         raise _damaged(error) from error
 
 
+def header_geometry(data: bytes) -> tuple[tuple[int, int], int]:
+    """The stored (height, width) and the orientation, without decoding where the format allows."""
+    with open_image(data) as image:
+        try:
+            orientation = _orientation(image)
+        except Exception as error:  # a PNG may keep its EXIF behind its pixels
+            raise _damaged(error) from error
+        turned = image.format == "TIFF" and orientation > 4  # Pillow reports a TIFF's size as displayed
+        return (image.size if turned else image.size[::-1]), orientation
+
+
 def _decode(image: Image.Image, data: bytes | None, min_side: int) -> Picture:
     width, height = image.size
     if width * height > MAX_PIXELS:

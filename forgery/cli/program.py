@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from forgery import __version__
+from forgery import DEFAULT_MODEL, __version__
 from forgery.errors import ForgeryError, UsageError
 
 
@@ -63,3 +63,35 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be 1 or more")
     return int(text)
+
+
+def natural(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError("must be 0 or more")
+    return int(text)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", default=DEFAULT_MODEL, help="a bundled name, a folder, or a Hub id org/name[@revision]"
+    )
+    add_device_argument(parser)
+
+
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+
+def add_scheduler_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers see the same files"
+    )
+
+
+def add_dataset_arguments(parser: argparse.ArgumentParser, purpose: str, required: bool = False) -> None:
+    parser.add_argument(
+        "--dataset", action="append", default=[], required=required, metavar="NAME=DIR", help=purpose
+    )
+    parser.add_argument(
+        "--allow-partial", action="store_true", help="accept an incomplete set, and mark it as partial"
+    )

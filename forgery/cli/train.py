@@ -6,13 +6,24 @@ import math
 from pathlib import Path
 from typing import Any
 
-from forgery.cli.program import add_device_argument, positive, say
+from forgery.allocator import keep_freed_memory
+from forgery.cli.program import add_dataset_arguments, add_device_argument, natural, positive, say
 from forgery.training.recipes import RECIPES
 
 
 def _option(text: str) -> tuple[str, Any]:
     name, _, value = text.partition("=")
     return name, json.loads(value)
+
+
+def add_scale_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--option", type=_option, action="append", default=[], metavar="NAME=JSON", help="a network option"
+    )
+    parser.add_argument(
+        "--epochs", type=positive, help="the run's length in passes over the labelled pictures"
+    )
+    parser.add_argument("--workers", type=natural, default=0, help="processes that prepare batches")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,11 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--photos", type=Path, action="append", default=[], help="untouched photos to synthesize from"
     )
-    parser.add_argument(
-        "--dataset", action="append", default=[], metavar="NAME=DIR", help="labelled pictures"
-    )
+    add_dataset_arguments(parser, "labelled pictures")
     parser.add_argument("--protocol", help="train on this protocol's training part of each --dataset")
-    parser.add_argument("--allow-partial", action="store_true", help="accept an incomplete --dataset")
     parser.add_argument(
         "--labelled-share", type=float, default=0.5, help="of each batch, in a mix (default: 0.5)"
     )
@@ -39,23 +47,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--init", action="append", default=[], metavar="MODEL", help="start from these weights"
     )
     parser.add_argument("--backbone", type=Path, help="the backbone's weights file (default: from the Hub)")
-    parser.add_argument(
-        "--option", type=_option, action="append", default=[], metavar="NAME=JSON", help="a network option"
-    )
     parser.add_argument("--steps", type=positive, help="the run's length (default: the recipe's)")
-    parser.add_argument(
-        "--epochs", type=positive, help="the run's length in passes over the labelled pictures"
-    )
     parser.add_argument("--batch", type=positive, help="pictures a step, over all processes")
     parser.add_argument("--minutes", type=float, default=math.inf, help="save and stop after this long")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--workers", type=int, default=0, help="processes that prepare batches")
+    parser.add_argument("--seed", type=natural, default=0)
+    add_scale_arguments(parser)
     add_device_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from forgery.training.launch import Request, launch
 
+    keep_freed_memory(1 << 30)
     fields = {name: getattr(args, name) for name in Request.__dataclass_fields__ if name != "options"}
     progress = launch(Request(**fields, options=dict(args.option)), say)
     say(f"step {progress.step}, {progress.minutes:.1f} minutes in all; the checkpoint is in {args.out}")

@@ -9,7 +9,7 @@ import numpy as np
 
 from forgery.errors import DataError, PictureError
 from forgery.files import picture_files
-from forgery.picture import Picture, open_image, read_file, read_picture
+from forgery.picture import Picture, header_geometry, open_image, read_file, read_picture
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,12 @@ def find_photos(folders: Sequence[Path]) -> list[Photo]:
             home = home.parent if home.name == "images" else home
             mask = home / "masks" / f"{path.stem}.png"
             try:
-                with open_image(read_file(path)) as image:
+                data = read_file(path)
+                with open_image(data) as image:
                     tables = tuple(map(tuple, getattr(image, "quantization", {}).values()))
-                    shape = image.height, image.width
+                    shape = (
+                        header_geometry(data)[0] if image.format == "TIFF" else (image.height, image.width)
+                    )
             except PictureError as error:
                 raise DataError(f"{path}: {error}") from error
             photos.append(Photo(path, home.name, shape, mask if mask.is_file() else None, tables))

@@ -1,5 +1,6 @@
 """What every detector is: three stages, of which only the middle one runs a network."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from torch import nn
 from forgery.analysis import Analysis, ClonePair
 from forgery.checkpoint import Config
 from forgery.picture import Picture, Source, read_picture
+
+Graph = tuple[nn.Module, dict[str, torch.Tensor], list[str]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,13 @@ class Detector(ABC):
     localizes: ClassVar[bool] = True  # False for a classifier, which gives no heatmap
 
     def __init__(
-        self, name: str, config: Config, network: nn.Module, weights_hash: str, device: torch.device
+        self,
+        name: str,
+        config: Config,
+        network: nn.Module,
+        weights_hash: str,
+        device: torch.device,
+        optimize: bool = True,
     ) -> None:
         self.name = name
         self.config = config
@@ -41,8 +50,18 @@ class Detector(ABC):
         self.device = device
         self.parameters = sum(parameter.numel() for parameter in network.parameters())
         self.network = network.eval().requires_grad_(False)
-        self.optimize()
+        if optimize:
+            self.optimize()
         self.network.to(device)
+
+    @property
+    def identity(self) -> str:
+        """Changes with the weights and with the config."""
+        return hashlib.sha256((self.weights_hash + self.config.model_dump_json()).encode()).hexdigest()
+
+    def graph(self, inputs: Any) -> Graph | None:
+        """The whole network as one module, its input tensors by name, and its outputs' names."""
+        return None
 
     def optimize(self) -> None:  # noqa: B027
         """Rewrite the loaded network for speed, before it moves to its device."""

@@ -3,21 +3,33 @@
 import os
 import pkgutil
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
-from forgery.checkpoint import BUNDLED, CONFIG_FILE, Checkpoint, read_checkpoint
+from forgery.checkpoint import BUNDLED, CONFIG_FILE, WEIGHTS_FILE, Checkpoint, read_checkpoint
 from forgery.detectors.base import Detector
 from forgery.devices import choose_device
 from forgery.errors import CheckpointError
+from forgery.hub_client import download, looks_like_repo_id
+
+
+class Architecture(NamedTuple):
+    detector: str  # "module:class" in this package
+    summary: str
+
 
 # A config only picks a row of this table, so a downloaded one cannot name code to run.
 ARCHITECTURES = {
-    "trace-net": "forgery.detectors.trace_net:TraceNetDetector",
-    "cau-net": "forgery.detectors.cau_net:CauNetDetector",
-    "rru-net": "forgery.detectors.cau_net:CauNetDetector",
-    "dual-branch": "forgery.detectors.dual_branch:DualBranchDetector",
-    "copy-move": "forgery.detectors.copy_move:CopyMoveDetector",
+    "trace-net": Architecture(
+        "trace_net:TraceNetDetector", "the default: compression, noise, clones and scene, fused"
+    ),
+    "cau-net": Architecture("cau_net:CauNetDetector", "the ringed U-Net with attention, from its paper"),
+    "rru-net": Architecture("cau_net:CauNetDetector", "the ringed U-Net that CAU-Net extends"),
+    "dual-branch": Architecture(
+        "dual_branch:DualBranchDetector", "the ELA and SRM classifier; it gives no map"
+    ),
+    "copy-move": Architecture("copy_move:CopyMoveDetector", "the clone matcher alone; it needs no training"),
 }
 
 
@@ -30,7 +42,7 @@ def detector_class(architecture: str) -> type[Detector]:
         raise CheckpointError(
             f"unknown architecture {architecture!r}; this release has {', '.join(ARCHITECTURES)}"
         )
-    return pkgutil.resolve_name(ARCHITECTURES[architecture])
+    return pkgutil.resolve_name(f"{__package__}.{ARCHITECTURES[architecture].detector}")
 
 
 def find_checkpoint(model: str | os.PathLike[str]) -> Checkpoint:
@@ -39,17 +51,19 @@ def find_checkpoint(model: str | os.PathLike[str]) -> Checkpoint:
         return read_checkpoint(BUNDLED / model)
     if Path(model).is_dir():
         return read_checkpoint(Path(model))
-    if isinstance(model, str) and model.partition("@")[0].count("/") == 1 and model[0] not in "./~":
-        from forgery.pull import pull_checkpoint
-
-        return pull_checkpoint(model)
+    if isinstance(model, str) and looks_like_repo_id(model):
+        folder = download(model, "model", [CONFIG_FILE, WEIGHTS_FILE])
+        return read_checkpoint(folder, model.partition("@")[0])
     raise CheckpointError(
         f"no model {os.fspath(model)!r}: give one of {', '.join(bundled_models())}, "
         "a checkpoint folder, or a Hub id such as org/name"
     )
 
 
-def load_detector(model: str | os.PathLike[str], device: str | None = None) -> Detector:
+def load_detector(
+    model: str | os.PathLike[str], device: str | None = None, optimize: bool = True
+) -> Detector:
+    """Without `optimize`, the network stays as it was trained, and runs in float32."""
     target = choose_device(device)
     checkpoint = find_checkpoint(model)
     kind = detector_class(checkpoint.config.architecture)
@@ -60,4 +74,4 @@ def load_detector(model: str | os.PathLike[str], device: str | None = None) -> D
     except (TypeError, ValueError, RuntimeError, ArithmeticError) as error:
         raise CheckpointError(f"{CONFIG_FILE} of {checkpoint.name} has invalid options: {error}") from error
     weights_hash = checkpoint.load_into(network)
-    return kind(checkpoint.name, checkpoint.config, network, weights_hash, target)
+    return kind(checkpoint.name, checkpoint.config, network, weights_hash, target, optimize)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from forgery.analysis import MASK_THRESHOLD, ClonePair
 from forgery.data.degrade import resize, scaled_shape
-from forgery.detectors.base import Detector, Finding
+from forgery.detectors.base import Detector, Finding, Graph
 from forgery.detectors.clone_pairs import clone_pair
 from forgery.detectors.trace_inputs import (
     channels_first,
@@ -21,8 +21,8 @@ from forgery.detectors.trace_inputs import (
     view_of,
 )
 from forgery.devices import fast_dtype, mixed_precision
-from forgery.networks.blocks import fold
-from forgery.networks.trace_net import CELLS, TraceNet
+from forgery.networks.blocks import fold, narrow
+from forgery.networks.trace_net import CELLS, OnePass, TraceNet
 from forgery.networks.trace_stream import HALO, on_grid
 from forgery.traces.clones import find_clones
 from forgery.traces.jpeg import block_features, compression_evidence
@@ -57,9 +57,7 @@ class TraceNetDetector(Detector):
 
     def optimize(self) -> None:
         fold(self.network)
-        for name, module in self.network.named_modules():
-            if isinstance(module, nn.Linear | nn.Conv2d) and not name.startswith("score"):
-                module.to(fast_dtype(self.device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        narrow(self.network, fast_dtype(self.device), but=self.network.score)
 
     def prepare(self, pixels: np.ndarray) -> Inputs:
         rows, columns = token_grid(pixels.shape)
@@ -67,7 +65,7 @@ class TraceNetDetector(Detector):
         return Inputs(pixels, *compression_evidence(pixels), view_of(pixels, (rows, columns)), clones, sides)
 
     def infer(self, inputs: Inputs) -> Outputs:
-        with mixed_precision(self.device):
+        with mixed_precision(self.device, self.network.logit.weight.dtype != torch.float32):
             traces = self.traces(inputs)
             view, clones = (
                 normalised_view(self._batch(inputs.view)),
@@ -97,10 +95,20 @@ class TraceNetDetector(Detector):
             part, 0, height - part.shape[0], 0, width - part.shape[1], cv2.BORDER_REPLICATE
         )
         codes = self.network.traces.encode(
-            normalised_traces(self._batch(trace_input(part)), fast_dtype(self.device)),
+            normalised_traces(self._batch(trace_input(part)), self.network.logit.weight.dtype),
             channels_first(self._batch(block_features(sizes, inputs.tables))),
         )
         return codes[:, :, rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+
+    def graph(self, inputs: Inputs) -> Graph:
+        tensors = {
+            "pixels": normalised_traces(self._batch(trace_input(inputs.pixels))),
+            "blocks": channels_first(self._batch(block_features(inputs.coefficients, inputs.tables))),
+            "view": normalised_view(self._batch(inputs.view)),
+            "clones": channels_first(self._batch(inputs.clones)),
+            "sides": self._batch(inputs.sides),
+        }
+        return OnePass(self.network), tensors, ["logits", "score"]
 
     def conclude(self, inputs: Inputs, outputs: Outputs, shape: tuple[int, int]) -> Finding:
         # Logits interpolate to a sharper outline than probabilities do; a megapixel of them is enough.

@@ -1,5 +1,6 @@
 """Small convolutional parts shared by trace-net's streams."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
@@ -51,3 +52,11 @@ def fold(network: nn.Module) -> None:
     for module in list(network.modules()):
         if callable(method := getattr(module, "fold", None)):
             method()
+
+
+def narrow(network: nn.Module, dtype: torch.dtype, but: nn.Module | None = None) -> None:
+    """Keep weights in the type and layout that mixed precision would convert them to on every pass."""
+    spared = set(but.modules()) if but else set()
+    for module in network.modules():
+        if isinstance(module, nn.Linear | nn.Conv2d | nn.ConvTranspose2d) and module not in spared:
+            module.to(dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

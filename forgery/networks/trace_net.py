@@ -88,3 +88,17 @@ class TraceNet(nn.Module):
         features = torch.cat([*under, tokens.mean((2, 3)), peaks / 4], 1)
         with torch.autocast(logits.device.type, enabled=False):
             return self.score(features.float())[:, 0] + peaks[:, 1] / 2
+
+
+class OnePass(nn.Module):
+    """Both stages as one module, without tiles, for export."""
+
+    def __init__(self, network: TraceNet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(
+        self, pixels: Tensor, blocks: Tensor, view: Tensor, clones: Tensor, sides: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        traces = trace_stream.on_grid(self.network.traces(pixels, blocks), sides.shape[2:])
+        return self.network(view, traces, clones, sides)

@@ -132,3 +132,9 @@ def block_features(sizes: np.ndarray, tables: np.ndarray) -> np.ndarray:
     """Rows x columns x `FEATURES`."""
     index = sizes + np.arange(FREQUENCIES) * _BINS
     return tables.reshape(-1, 5).take(index, axis=0).reshape(*sizes.shape[:2], FEATURES)
+
+
+def misfit(sizes: np.ndarray, tables: np.ndarray) -> np.ndarray:
+    """Rows x columns: how far each block falls into its picture's histogram gaps, or off its lattice."""
+    departure = tables[..., 1] + np.maximum(tables[..., 3], 0)
+    return departure[np.arange(FREQUENCIES), sizes].mean(2)

@@ -1,17 +1,16 @@
 """Batches as a pure function of the seed and the step, which is what makes resuming exact."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from torch.utils.data import Dataset, default_collate
 
 from forgery.data.photos import PhotoPool
+from forgery.data.samples import Sample
 from forgery.data.synthesis import UNTOUCHED, Example, synthesize
 from forgery.training.objective import Batch, Objective
 from forgery.training.recipes import Recipe
-
-Labelled = Callable[[tuple[int, int]], Example]  # reads one labelled picture at a shape
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Feed(Dataset[Batch]):
     objective: Objective
     seed: int
     pool: PhotoPool | None = None
-    labelled: Sequence[Labelled] = ()
+    labelled: Sequence[Sample] = ()
     labelled_share: float = 0.5  # where there are both kinds of data
     rank: int = 0
     processes: int = 1
@@ -36,18 +35,51 @@ class Feed(Dataset[Batch]):
         numbers = range(first + self.rank, first + self.recipe.batch, self.processes)
         return default_collate([self._inputs(number, shape) for number in numbers])
 
-    def singly(self, pictures: Sequence[Labelled]) -> Iterator[Batch]:
+    def singly(self, samples: Sequence[Sample]) -> Iterator[Batch]:
         """Batches of one, the same on every call."""
         rng, shape = np.random.default_rng(0), next(iter(self.recipe.shapes))
-        return (default_collate([self.objective.inputs(read(shape), rng)]) for read in pictures)
+        return (default_collate([self._arrays(self._read(s, shape, rng), rng)]) for s in samples)
 
     def _inputs(self, number: int, shape: tuple[int, int]) -> dict[str, np.ndarray]:
         rng = np.random.default_rng([self.seed, 1, number])
         if self.pool is None or (self.labelled and rng.random() < self.labelled_share):
             epoch, position = divmod(number, len(self.labelled))
             order = np.random.default_rng([self.seed, 2, epoch]).permutation(len(self.labelled))
-            example = self.labelled[order[position]](shape)
+            example = self._read(self.labelled[order[position]], shape, rng)
         else:
             kind = UNTOUCHED if rng.random() < self.recipe.untouched else None
             example = synthesize(self.pool, (self.seed, 3, number), shape, kind)
-        return self.objective.inputs(example, rng)
+        return self._arrays(example, rng)
+
+    def _arrays(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        return {
+            name: np.require(array, requirements="W")
+            for name, array in self.objective.inputs(example, rng).items()
+        }
+
+    def _read(self, sample: Sample, shape: tuple[int, int], rng: np.random.Generator) -> Example:
+        picture, mask = sample.load()
+        pixels = picture.pixels
+        mask = np.zeros(pixels.shape[:2], bool) if mask is None else mask
+        if self.objective.crops:
+            pixels, mask = _crop(pixels, mask, shape, rng)
+        return Example(pixels, mask, sample.kind if sample.tampered else UNTOUCHED)
+
+
+def _crop(
+    pixels: np.ndarray, mask: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A crop on the JPEG grid, around part of the edit. A small picture is padded with its edge, as a mirror would be a clone."""
+    size = np.array(mask.shape)
+    marked = np.flatnonzero(mask)
+    centre = (
+        np.array(np.unravel_index(rng.choice(marked), mask.shape)) if len(marked) else rng.integers(0, size)
+    )
+    top, left = (
+        np.clip(centre - rng.uniform(0.2, 0.8, 2) * shape, 0, np.maximum(size - shape, 0)).astype(int)
+        // 16
+        * 16
+    )
+    window = np.s_[top : top + shape[0], left : left + shape[1]]
+    missing = [(0, wanted - have) for wanted, have in zip(shape, mask[window].shape, strict=True)]
+    return np.pad(pixels[window], [*missing, (0, 0)], "edge"), np.pad(mask[window], missing, "edge")

@@ -7,14 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from forgery.allocator import keep_freed_memory
 from forgery.checkpoint import TrainingData
 from forgery.data.photos import PhotoPool, find_photos
+from forgery.data.protocols import split
+from forgery.data.samples import Sample
+from forgery.data.sets import open_set
 from forgery.devices import choose_device
-from forgery.errors import UsageError
+from forgery.errors import DataError, UsageError
 from forgery.training import processes
 from forgery.training.feed import Feed
 from forgery.training.loop import Run, train
+from forgery.training.objective import Objective
 from forgery.training.recipes import RECIPES
 from forgery.training.state import Progress
 
@@ -43,32 +46,69 @@ class Request:
 
 
 def launch(request: Request, notify: Callable[[str], None]) -> Progress:
-    keep_freed_memory(1 << 30)
     recipe = RECIPES[request.recipe]
     recipe = replace(recipe, options=recipe.options | request.options, batch=request.batch or recipe.batch)
+    if not (request.photos or request.dataset):
+        raise UsageError("give --photos to synthesize from, a labelled --dataset, or both")
+    if recipe.batch % processes.count():
+        raise UsageError(f"a batch of {recipe.batch} cannot be shared among {processes.count()} processes")
+    objective = pkgutil.resolve_name(recipe.objective)()
     pool = PhotoPool(find_photos(request.photos)) if request.photos else None
     data = (
         [TrainingData(name=name, pictures=count) for name, count in sorted(pool.counts.items())]
         if pool
         else []
     )
-    objective = pkgutil.resolve_name(recipe.objective)()
+    sets, training, validation = _labelled(request, request.protocol or recipe.protocol, objective, notify)
+    epoch = math.ceil(len(training) / recipe.batch)
+    steps = request.steps or (
+        request.epochs * epoch if request.epochs else recipe.steps or recipe.epochs * epoch
+    )
+    if not steps:
+        raise UsageError("epochs count passes over a --dataset: on synthesis alone, give --steps")
     feed = Feed(
-        recipe, objective, request.seed, pool, (), request.labelled_share, processes.rank(), processes.count()
+        recipe,
+        objective,
+        request.seed,
+        pool,
+        training,
+        request.labelled_share,
+        processes.rank(),
+        processes.count(),
     )
     with processes.joined(choose_device(request.device)) as device:
+        run = Run(request.recipe, feed, data + sets, request.out, device, steps, validation)
         return train(
-            Run(
-                request.recipe,
-                feed,
-                data,
-                request.out,
-                device,
-                request.steps or recipe.steps,
-                (),
-                request.init,
-                request.backbone,
-                request.minutes,
+            replace(
+                run,
+                init=request.init,
+                backbone=request.backbone,
+                minutes=request.minutes,
                 workers=request.workers,
             )
         )
+
+
+def _labelled(
+    request: Request, protocol: str, objective: Objective, notify: Callable[[str], None]
+) -> tuple[list[TrainingData], list[Sample], list[Sample]]:
+    """What the checkpoint declares, and the pictures to train and to validate on."""
+
+    def usable(samples: Sequence[Sample]) -> list[Sample]:
+        return [s for s in samples if s.mask or not (s.tampered and objective.needs_masks)]
+
+    declared, training, validation = [], [], []
+    for spec in request.dataset:
+        dataset = open_set(spec, request.allow_partial, notify)
+        parts = split(dataset, protocol)
+        own = usable(parts.train)
+        if not own:
+            raise DataError(f"{dataset.name} has no pictures to train on under the protocol {protocol}")
+        declared.append(
+            TrainingData(
+                name=dataset.name, pictures=len(own), protocol=parts.protocol, fingerprint=dataset.fingerprint
+            )
+        )
+        training += own
+        validation += usable(parts.validation)
+    return declared, training, validation

@@ -13,11 +13,12 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from forgery.checkpoint import CONFIG_FILE, Config, Training, TrainingData, write_checkpoint
+from forgery.data.samples import Sample
 from forgery.devices import describe, fast_dtype, mixed_precision
 from forgery.errors import ForgeryError, UsageError
 from forgery.training import processes
 from forgery.training.curves import VALIDATION, write_curves
-from forgery.training.feed import Feed, Labelled
+from forgery.training.feed import Feed
 from forgery.training.objective import Batch
 from forgery.training.state import Progress, load_state, read_progress, save_state
 from forgery.training.warm_start import combined, warm_start
@@ -35,7 +36,7 @@ class Run:
     out: Path
     device: torch.device
     steps: int
-    validation: Sequence[Labelled] = ()  # with these, the checkpoint is that of the best epoch
+    validation: Sequence[Sample] = ()  # with these, the checkpoint is that of the best epoch
     init: Sequence[str] = ()
     backbone: Path | None = None
     minutes: float = math.inf  # of this call
@@ -72,7 +73,8 @@ class _Trainer:
             raise UsageError(f"the network's options are wrong: {error}") from error
         self.network = network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.trained = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
-        self.optimizer = self.recipe.optimizer(self.trained)
+        kind, settings = self.recipe.optimizer
+        self.optimizer = getattr(torch.optim, kind)(self.trained, **settings)
         self.scaler = torch.GradScaler(enabled=fast_dtype(run.device) == torch.float16)
         self.progress = self._resume() or self._start()
 

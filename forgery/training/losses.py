@@ -6,7 +6,9 @@ from torch.nn import functional as F
 from forgery.networks.blocks import resample
 
 
-def mask_loss(logits: Tensor, masks: Tensor, untouched_weight: float = 0.5) -> Tensor:
+def mask_loss(
+    logits: Tensor, masks: Tensor, untouched_weight: float = 0.5, entropy_weight: float = 2.0
+) -> Tensor:
     """Cross-entropy that stresses outlines, plus Dice on the pictures that have an edit."""
     logits = logits.float()
     target = resample(masks, logits.shape[2:])
@@ -16,7 +18,7 @@ def mask_loss(logits: Tensor, masks: Tensor, untouched_weight: float = 0.5) -> T
         (1, 2, 3)
     )
     return (
-        2 * entropy * (forged + untouched_weight * (1 - forged))
+        entropy_weight * entropy * (forged + untouched_weight * (1 - forged))
         + (1 - overlap(logits.sigmoid(), target)) * forged
     ).mean()
 

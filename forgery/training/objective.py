@@ -16,6 +16,9 @@ Batch = dict[str, Tensor]
 class Objective(ABC):
     """Turns examples into a network's inputs, and its outputs into a loss."""
 
+    crops = True  # whether labelled pictures are cropped to the batch's shape, or `inputs` resizes them
+    needs_masks = True
+
     def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
         return detector_class(architecture).build(options)
 

@@ -1,16 +1,8 @@
 """Named recipes: everything about a training run but its data and its budget."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
-
-import torch
-
-Optimizer = Callable[[Iterable[torch.nn.Parameter]], torch.optim.Optimizer]
-
-
-def adamw(parameters: Iterable[torch.nn.Parameter]) -> torch.optim.Optimizer:
-    return torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
 
 
 def warm_hold_decay(peak: float) -> Callable[[int, int], float]:
@@ -18,33 +10,67 @@ def warm_hold_decay(peak: float) -> Callable[[int, int], float]:
     return lambda step, steps: peak * min((step + 1) / 50, 1.0, 0.02 + (steps - step) / (0.3 * steps))
 
 
+def cau_net_rates(step: int, steps: int) -> float:
+    """The paper's three rates, which change after 80 and 120 of 150 epochs."""
+    return 0.01 if step * 150 < steps * 80 else 0.005 if step * 150 < steps * 120 else 0.001
+
+
+ADAMW = "AdamW", {"betas": (0.9, 0.98), "weight_decay": 0.02, "fused": True}
+
+
 @dataclass(frozen=True)
 class Recipe:
     summary: str
     architecture: str
     objective: str  # "module:class"
-    optimizer: Optimizer
     learning_rate: Callable[[int, int], float]  # of the step and the run's length in steps
-    batch: int
     shapes: dict[tuple[int, int], float]  # of the pictures, with each one's share of the batches
+    optimizer: tuple[str, dict[str, Any]] = ADAMW  # a class of torch.optim, and its settings
+    batch: int = 8
     steps: int = 0
     epochs: int = 0  # the length in passes over the labelled pictures, where `steps` is 0
     options: dict[str, Any] = field(default_factory=dict)
+    protocol: str = "cross-dataset"  # how labelled sets are split, unless the user says
     untouched: float = 0.25  # share of the synthesized pictures
     clip: float | None = 1.0  # of the gradient's norm
     patience: int | None = None  # epochs without a better validation loss before stopping
     cpu_half_precision: bool = True
 
 
+_SMALL = {(256, 384): 0.7, (384, 256): 0.3}
+_RRU = {"gate": False, "cbaspp": False, "eca": False}
+_CAU_NET = Recipe(
+    "CAU-Net for a small budget: full width, small input, AdamW and Dice",
+    "cau-net",
+    "forgery.training.paper_objectives:CauNetQuick",
+    warm_hold_decay(5e-4),
+    _SMALL,
+    batch=4,
+    steps=2000,
+    options={"size": [96, 144]},
+    untouched=0.05,
+)
+_CAU_NET_PAPER = Recipe(
+    "CAU-Net as in its paper",
+    "cau-net",
+    "forgery.training.paper_objectives:CauNetPaper",
+    cau_net_rates,
+    {(256, 384): 1},
+    optimizer=("SGD", {"momentum": 0.9, "weight_decay": 0.0005}),
+    epochs=150,
+    protocol="cau-net-paper",
+    untouched=0,
+    clip=None,
+    cpu_half_precision=False,
+)
+
 RECIPES = {
     "trace-net-traces": Recipe(
         "trace-net, stage 1a: the noise and compression stream alone",
         "trace-net-traces",
         "forgery.training.trace_objectives:Traces",
-        adamw,
         warm_hold_decay(2e-3),
-        batch=8,
-        shapes={(256, 320): 0.7, (320, 256): 0.3},
+        {(256, 320): 0.7, (320, 256): 0.3},
         steps=5000,
         untouched=0.1,
     ),
@@ -52,10 +78,8 @@ RECIPES = {
         "trace-net, stage 1b: the scene stream and the decoder alone",
         "trace-net",
         "forgery.training.trace_objectives:Context",
-        adamw,
         warm_hold_decay(8e-4),
-        batch=8,
-        shapes={(256, 384): 0.55, (384, 256): 0.25, (320, 320): 0.1, (384, 512): 0.1},
+        {(256, 384): 0.55, (384, 256): 0.25, (320, 320): 0.1, (384, 512): 0.1},
         steps=5000,
         untouched=0.2,
     ),
@@ -63,20 +87,51 @@ RECIPES = {
         "trace-net, stage 2: all evidence fused, on whole pictures (needs --init)",
         "trace-net",
         "forgery.training.trace_objectives:Fused",
-        adamw,
         warm_hold_decay(6e-4),
-        batch=8,
-        shapes={
+        {
             (256, 384): 0.42,
             (384, 256): 0.16,
             (160, 216): 0.03,
-            (344, 344): 0.10,
+            (344, 344): 0.11,
             (400, 536): 0.13,
             (536, 400): 0.07,
-            (680, 904): 0.07,
-            (1200, 1600): 0.02,
+            (680, 904): 0.065,
+            (1200, 1600): 0.015,
         },
         steps=2000,
         untouched=0.28,
+    ),
+    "cau-net": _CAU_NET,
+    "rru-net": replace(
+        _CAU_NET, summary="RRU-Net, likewise", architecture="rru-net", options=_CAU_NET.options | _RRU
+    ),
+    "dual-branch": Recipe(
+        "the dual-branch classifier on synthesis",
+        "dual-branch",
+        "forgery.training.paper_objectives:DualBranch",
+        warm_hold_decay(2e-4),
+        _SMALL,
+        batch=16,
+        steps=400,
+        untouched=0.5,
+    ),
+    "cau-net-paper": _CAU_NET_PAPER,
+    "rru-net-paper": replace(
+        _CAU_NET_PAPER, summary="RRU-Net as in CAU-Net's paper", architecture="rru-net", options=_RRU
+    ),
+    "dual-branch-paper": Recipe(
+        "the dual-branch classifier as in its paper",
+        "dual-branch",
+        "forgery.training.paper_objectives:DualBranch",
+        lambda step, steps: 1e-3,
+        _SMALL,
+        optimizer=("RMSprop", {"alpha": 0.9, "eps": 1e-7}),
+        batch=32,
+        epochs=40,
+        protocol="dual-branch-paper",
+        untouched=0.5,
+        clip=None,
+        patience=3,
+        cpu_half_precision=False,
     ),
 }

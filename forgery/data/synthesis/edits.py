@@ -9,7 +9,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from forgery.data import degrade
 from forgery.data.photos import PhotoPool
-from forgery.data.synthesis.history import apply, earlier_life, log_uniform, pick, random_filters, random_resize
+from forgery.data.synthesis.history import (
+    apply,
+    earlier_life,
+    log_uniform,
+    pick,
+    random_filters,
+    random_resize,
+)
 from forgery.data.synthesis.paste import (
     Canvas,
     Piece,
@@ -76,7 +83,9 @@ def transplant(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> Non
     if coverage is None:
         return splice(rng, canvas, pool)
     left, top, width, height = cv2.boundingRect(coverage)
-    matrix = cv2.getRotationMatrix2D((left + width / 2, top + height / 2), rng.normal(0, 2), rng.uniform(1.06, 1.3))
+    matrix = cv2.getRotationMatrix2D(
+        (left + width / 2, top + height / 2), rng.normal(0, 2), rng.uniform(1.06, 1.3)
+    )
     size = canvas.shape[::-1]
     pixels = cv2.warpAffine(canvas.pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     coverage = cv2.warpAffine(coverage, matrix, size)

@@ -1,0 +1,19 @@
+"""The `forgery-benchmark` command."""
+
+from collections.abc import Sequence
+
+from forgery.cli.program import run_program
+
+COMMANDS = {
+    "run": "score models on data sets under attacks",
+    "audit": "look for leaks and duplicates that inflate scores",
+    "report": "write results as Markdown, CSV, LaTeX and HTML",
+    "paper": "reproduce a paper's experiments",
+    "speed": "time models through the library, the command and the page",
+    "pack": "turn a data set into a `datasets` data set, on disk or on the Hub",
+    "push": "add results to a results repo on the Hub",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_program("forgery-benchmark", "Scores that a reviewer can check.", __name__, COMMANDS, argv)

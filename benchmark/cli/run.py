@@ -1,0 +1,82 @@
+"""`forgery-benchmark run`"""
+
+import argparse
+from pathlib import Path
+
+from benchmark.cli.push import add_push_options, push
+from forgery import DEFAULT_MODEL
+from forgery.allocator import keep_freed_memory
+from forgery.cli import program
+from forgery.cli.program import print_json, printable, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", action="append", help="a name, folder or Hub id, maps:DIR, or python:module:function"
+    )
+    program.add_dataset_arguments(parser, "a set to score on", required=True)
+    parser.add_argument("--attack", action="append", help="an attack or a suite (default: none)")
+    parser.add_argument(
+        "--protocol",
+        default="cross-dataset",
+        help="cross-dataset, grouped, cau-net-paper or dual-branch-paper",
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, help="the results folder; the same call again resumes"
+    )
+    parser.add_argument(
+        "--no-control", action="store_true", help="skip the second pass with the same final encoding"
+    )
+    parser.add_argument(
+        "--limit", type=program.positive, help="score only this many pictures, as a partial run"
+    )
+    parser.add_argument("--seed", type=program.natural, default=0, help="of the attacks")
+    parser.add_argument("--push", metavar="REPO_ID", help="add the records to this results repo")
+    add_push_options(parser)
+    program.add_json_argument(parser)
+    program.add_device_argument(parser)
+    program.add_scheduler_argument(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from benchmark.attacks import NONE, expand
+    from benchmark.runner import Runner
+    from forgery.data.sets import open_set
+    from forgery.records import FIGURES
+
+    keep_freed_memory()
+    attacks = expand(args.attack or [NONE])
+    datasets = [open_set(spec, args.allow_partial, say) for spec in args.dataset]
+    runner = Runner(
+        args.out,
+        args.protocol,
+        args.seed,
+        not args.no_control,
+        args.limit,
+        args.allow_partial,
+        args.device,
+        args.scheduler,
+        say,
+    )
+    records = []
+    for record in runner.run_all(args.model or [DEFAULT_MODEL], datasets, attacks):
+        records += [record] if args.push else []
+        if args.json:
+            print_json(record.row())
+            continue
+        print(
+            printable(
+                f"{record.model} on {record.scope}, attack {record.attack}"
+                + " [trained on test]" * record.trained_on_test
+            )
+        )
+        for name, figure in record.figures.items():
+            floor = record.always_tampered.get(name)
+            print(
+                f"  {FIGURES[name]:26}{figure}"
+                + ("" if floor is None else f'   always "tampered": {floor:.3f}'),
+                flush=True,
+            )
+    if args.push:
+        push(records, args.push, args)
+    return 0

@@ -1,0 +1,41 @@
+"""A run's best and worst cases. They hold the set's pictures, so they stay beside the records and are never pushed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.scoring import ScoreTask
+from forgery.data.degrade import encode_jpeg, shrink_to
+from forgery.data.samples import Sample
+from forgery.files import write_atomically
+from forgery.records import PictureScore, Record
+from forgery.render import tinted
+
+
+def cases(folder: Path, record: Record) -> list[tuple[str, PictureScore, Path]]:
+    """Up to three at each end, and few enough that drawing them is a small part of any run."""
+    ranked = sorted(
+        (picture for picture in record.pictures if picture.f1 is not None), key=lambda p: -(p.f1 or 0)
+    )
+    count = min(3, len(ranked) // 2, 1 + len(ranked) // 40)
+    chosen = [("best", p) for p in ranked[:count]] + [("worst", p) for p in ranked[::-1][:count]]
+    home = folder / "gallery" / record.id
+    return [(end, picture, home / f"{index}.jpg") for index, (end, picture) in enumerate(chosen)]
+
+
+def panels(task: ScoreTask, sample: Sample, side: int = 300) -> list[np.ndarray]:
+    """The picture, the truth over it, and the model's map over it."""
+    picture, mask = content = task.read(sample)
+    heatmap, small = task.predict(sample, content)[0], shrink_to(picture.pixels, side)
+    assert heatmap is not None and mask is not None
+    return [
+        picture.to_display(panel)
+        for panel in (small, tinted(small, mask.astype(np.float32)), tinted(small, heatmap))
+    ]
+
+
+def write_gallery(folder: Path, record: Record, task: ScoreTask, samples: Sequence[Sample]) -> None:
+    by_key = {sample.key: sample for sample in samples}
+    for _, picture, path in cases(folder, record):
+        write_atomically(path, encode_jpeg(np.hstack(panels(task, by_key[picture.key])), 85))

@@ -1,0 +1,83 @@
+"""NIST's Nimble Challenge 2016. Its reference table joins probes to masks, in which black marks tampering."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+from forgery.data.samples import Sample
+from forgery.data.sets.layout import Layout, by_stem
+from forgery.errors import DataError
+
+REFERENCE = "NC2016-manipulation-ref.csv"
+_COLUMNS = ("ProbeFileName", "ProbeMaskFileName", "IsTarget", "BaseFileName")
+_KINDS = {"Removal": "removal", "Splice": "splice", "CopyClone": "copy-move"}
+
+
+def read_reference(path: Path) -> list[dict[str, str]]:
+    """The table's rows by lower-case column name. Copies differ in their separator and quoting."""
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path.name} is not UTF-8 text: save it as CSV UTF-8") from error
+    header = re.search(r"^.*ProbeFileName\"? *([|,;\t]).*$", text, re.IGNORECASE | re.MULTILINE)
+    if header is None:
+        raise DataError(f"{path.name} has no header with a ProbeFileName column")
+    try:
+        names, *lines = csv.reader(
+            io.StringIO(text[header.start() :]), delimiter=header[1], skipinitialspace=True
+        )
+    except csv.Error as error:
+        raise DataError(f"{path.name} cannot be read: {error}") from error
+    names = [name.strip().lower() for name in names]
+    if missing := [column for column in _COLUMNS if column.lower() not in names]:
+        raise DataError(f"{path.name} lacks the columns {', '.join(missing)}")
+    rows = [dict(zip(names, (cell.strip() for cell in line), strict=False)) for line in lines]
+    rows = [row for row in rows if row.get("probefilename")]
+    for row in rows:
+        if row.get("istarget", "").upper() not in ("Y", "N"):
+            raise DataError(
+                f"{path.name}: IsTarget of {row['probefilename']} must be Y or N, not {row.get('istarget')!r}"
+            )
+    return rows
+
+
+def _read(root: Path) -> Iterator[Sample]:
+    tables = sorted(path for path in root.rglob("*") if path.name.lower() == REFERENCE.lower())
+    if not tables:
+        raise DataError(f"there is no {REFERENCE} below {root}")
+    folders = sorted(path for path in root.rglob("*") if path.is_dir())
+    # The download has other tasks' masks too, and each task numbers its own.
+    probes, masks = (
+        {stem: path for folder in near for stem, path in by_stem(folder, r"nc2016_\d+").items()}
+        for near in (
+            [f for f in folders if f.name.lower() == "probe"] or [root],
+            [root] if tables[0].parent.name.lower() != "manipulation" else [tables[0].parent],
+        )
+    )
+
+    def stem(row: dict[str, str], column: str) -> str:
+        return PureWindowsPath(row.get(column, "")).stem.lower()
+
+    for row in read_reference(tables[0]):
+        key, tampered = stem(row, "probefilename"), row["istarget"].upper() == "Y"
+        if key in probes:
+            kinds = (
+                kind
+                for column, kind in _KINDS.items()
+                if row.get(f"ismanipulationtype{column.lower()}", "").upper() == "Y"
+            )
+            mask = masks.get(stem(row, "probemaskfilename")) if tampered else None
+            yield Sample(
+                key,
+                probes[key],
+                tampered,
+                mask,
+                next(kinds, "unknown"),
+                (stem(row, "basefilename") or key,),
+                "black",
+            )
+
+
+NIST16 = Layout(_read, 564, 560)

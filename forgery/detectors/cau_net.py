@@ -1,0 +1,48 @@
+"""CAU-Net and RRU-Net as detectors."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import Tensor, nn
+
+from forgery.data.degrade import resize
+from forgery.detectors.base import Detector, Finding, Graph
+from forgery.devices import fast_dtype, mixed_precision
+from forgery.networks.blocks import narrow
+from forgery.networks.cau_net import CauNet
+
+PEAK_SHARE = 0.01
+
+
+def normalised(pictures: Tensor) -> Tensor:
+    return pictures.permute(0, 3, 1, 2) / 127.5 - 1
+
+
+class CauNetDetector(Detector):
+    """The paper only localizes. The picture's score is our addition: the mean of the map's top 1%."""
+
+    network: CauNet
+
+    @staticmethod
+    def build(options: dict[str, Any]) -> nn.Module:
+        return CauNet(**options)
+
+    def optimize(self) -> None:
+        narrow(self.network, fast_dtype(self.device))
+
+    def prepare(self, pixels: np.ndarray) -> np.ndarray:
+        return resize(pixels, self.network.size)
+
+    def infer(self, inputs: np.ndarray) -> np.ndarray:
+        with mixed_precision(self.device, self.network.logit.weight.dtype != torch.float32):
+            return self.network(normalised(self._batch(inputs)))[0, 0].float().cpu().numpy()
+
+    def graph(self, inputs: np.ndarray) -> Graph:
+        return self.network, {"picture": normalised(self._batch(inputs))}, ["logits"]
+
+    def conclude(self, inputs: np.ndarray, outputs: np.ndarray, shape: tuple[int, int]) -> Finding:
+        peak = np.sort(outputs, axis=None)[-int(outputs.size * PEAK_SHARE) :].mean()
+        return Finding(float(expit(peak)), resize(expit(outputs), shape, cv2.INTER_LINEAR))

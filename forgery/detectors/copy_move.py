@@ -1,0 +1,66 @@
+"""The clone matcher alone, with no training. It is blind to everything but copies."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from scipy.special import expit
+from torch import nn
+
+from forgery.data.degrade import blur, resize, scaled_shape
+from forgery.detectors.base import Detector, Finding
+from forgery.detectors.clone_pairs import clone_pair
+from forgery.traces.clones import Clones, find_clones
+from forgery.traces.clones.verify import Clone
+from forgery.traces.jpeg import compression_evidence, luminance, misfit
+
+MARKED_FROM = 0.4
+SOURCE_HEAT = 0.3  # visible, and under the mask's threshold
+
+
+def conviction(clone: Clone) -> float:
+    """0..1: high where a sizeable region shares its noise at exactly one alignment."""
+    return float(
+        expit(10 * (0.6 * clone.fine + 0.4 * clone.distinct - 0.62) + 2.5 * np.log(min(1, clone.area / 900)))
+    )
+
+
+class CopyMoveDetector(Detector):
+    @staticmethod
+    def build(options: dict[str, Any]) -> nn.Module:
+        return nn.Identity()
+
+    def prepare(self, pixels: np.ndarray) -> tuple[Clones, np.ndarray, np.ndarray]:
+        clones = find_clones(pixels)
+        grid = scaled_shape(clones.shape, 0.5)
+        grey = luminance(resize(pixels, clones.shape))
+        edges = np.log1p(np.abs(grey - blur(grey, sigma=1.0)))
+        return clones, resize(edges, grid), resize(misfit(*compression_evidence(pixels)), grid)
+
+    def infer(self, inputs: Any) -> None:
+        return None
+
+    def conclude(
+        self, inputs: tuple[Clones, np.ndarray, np.ndarray], outputs: None, shape: tuple[int, int]
+    ) -> Finding:
+        clones, edges, misfits = inputs
+        heat, pairs = np.zeros_like(edges), []
+        all_sides = clones.on_grid(edges.shape)[1].reshape(-1, 2, *edges.shape)
+        for clone, sides in zip(clones.found, all_sides, strict=False):
+            strength = conviction(clone)
+            if strength < MARKED_FROM or (sides.max(0) * (heat > 0)).sum() > 0.5 * sides.max(0).sum():
+                continue
+            first, second = (_pastedness(side, edges, misfits) for side in sides)
+            copy = int(second > first - 4 * clone.sharper)  # resampling smooths the copy
+            heat = np.maximum(
+                heat, np.maximum(sides[copy] * (0.8 + strength / 5), sides[1 - copy] * SOURCE_HEAT)
+            )
+            pairs.append(clone_pair(sides[1 - copy], sides[copy], strength, shape))
+        score = max(map(conviction, clones.found), default=0.0)
+        return Finding(score, np.clip(resize(heat, shape), 0, 1), tuple(pairs))
+
+
+def _pastedness(side: np.ndarray, edges: np.ndarray, misfits: np.ndarray) -> float:
+    """A pasted region has a seam around it, and has left the JPEG grid that the rest is on."""
+    rim = cv2.dilate(side, None, iterations=2) - side
+    return float((rim * edges).sum() / (rim.sum() + 1e-3) + 8 * (side * misfits).sum() / (side.sum() + 1e-3))

@@ -1,0 +1,40 @@
+"""The dual-branch classifier as a detector. It gives no map."""
+
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from forgery.data.degrade import resize
+from forgery.detectors.base import Detector, Finding, Graph
+from forgery.networks.dual_branch import SIDE, DualBranch
+from forgery.traces.ela import error_levels
+from forgery.traces.srm import srm_residuals
+
+
+def branch_inputs(pixels: np.ndarray) -> dict[str, np.ndarray]:
+    """Both are computed at full size and then shrunk. Signed residuals would cancel, so their sizes are used."""
+    levels, shape = error_levels(pixels), (SIDE, SIDE)
+    ela = np.stack([resize(levels[..., channel].astype(np.float32), shape) for channel in range(3)])
+    srm = np.stack([resize(np.abs(residual, out=residual), shape) for residual in srm_residuals(pixels)])
+    return {"ela": ela / max(1, int(levels.max())), "srm": np.log1p(srm) / 3}
+
+
+class DualBranchDetector(Detector):
+    localizes = False
+
+    @staticmethod
+    def build(options: dict[str, Any]) -> nn.Module:
+        return DualBranch(**options)
+
+    def prepare(self, pixels: np.ndarray) -> dict[str, np.ndarray]:
+        return branch_inputs(pixels)
+
+    def infer(self, inputs: dict[str, np.ndarray]) -> float:
+        return float(self.network(**self.graph(inputs)[1]).softmax(1)[0, 1])
+
+    def graph(self, inputs: dict[str, np.ndarray]) -> Graph:
+        return self.network, {name: self._batch(values) for name, values in inputs.items()}, ["logits"]
+
+    def conclude(self, inputs: Any, outputs: float, shape: tuple[int, int]) -> Finding:
+        return Finding(outputs)
