@@ -19,9 +19,7 @@ CONTROL = "same-encoding"
 @dataclass(frozen=True)
 class Attack:
     change: Callable[[np.ndarray, np.random.Generator], np.ndarray]
-    crops: bool = (
-        False  # then the mask is cut alike; after a resize, the map is scored at the mask's own size
-    )
+    crops: bool = False  # then the mask is cut alike; after a resize, the map is scored at the mask's own size
 
 
 def _plain(function: Callable[..., np.ndarray], **settings: object) -> Attack:

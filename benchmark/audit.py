@@ -34,13 +34,10 @@ def header_facts(data: bytes) -> dict[str, str | float]:
             "sampling": str([layer[1:3] for layer in getattr(image, "layer", [])]),
         }
         facts |= {
-            f"step {number} {index}": step
-            for number, table in tables.items()
-            for index, step in enumerate(table)
+            f"step {number} {index}": step for number, table in tables.items() for index, step in enumerate(table)
         }
         return facts | {
-            f"has {name}": 1
-            for name in (*image.info, *(marker for marker, _ in getattr(image, "applist", [])))
+            f"has {name}": 1 for name in (*image.info, *(marker for marker, _ in getattr(image, "applist", [])))
         }
 
 
@@ -51,13 +48,9 @@ def header_only_accuracy(samples: Sequence[Sample]) -> float | None:
     folds = min(FOLDS, *(len(set(sources[labels == label])) for label in (False, True)))
     if folds < 2:
         return None
-    facts = DictVectorizer(sparse=False).fit_transform(
-        header_facts(sample.image.read_bytes()) for sample in samples
-    )
+    facts = DictVectorizer(sparse=False).fit_transform(header_facts(sample.image.read_bytes()) for sample in samples)
     splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=0)
-    guesses = cross_val_predict(
-        RandomForestClassifier(50, random_state=0), facts, labels, groups=sources, cv=splitter
-    )
+    guesses = cross_val_predict(RandomForestClassifier(50, random_state=0), facts, labels, groups=sources, cv=splitter)
     return round(float((guesses == labels).mean()), 6)
 
 
@@ -90,9 +83,7 @@ def shared_sources(dataset: DataSet) -> dict[str, float]:
     for protocol in PROTOCOLS:
         parts = split(dataset, protocol)
         seen = {source for sample in parts.train for source in (sample.source, *sample.sources)}
-        met = [
-            not seen.isdisjoint((sample.source, *sample.sources)) for sample in parts.test if sample.tampered
-        ]
+        met = [not seen.isdisjoint((sample.source, *sample.sources)) for sample in parts.test if sample.tampered]
         if met and protocol != DEFAULT_PROTOCOL:
             shares[parts.protocol] = round(float(np.mean(met)), 6)
     return shares
@@ -117,9 +108,7 @@ def audit(datasets: Sequence[DataSet]) -> Iterator[dict[str, Any]]:
             "majority_accuracy": round(majority, 6),
             "header_leak": accuracy is not None and accuracy > majority + LEAK_MARGIN,
             "near_duplicates": next(len(pairs) for other, pairs in matches if other is dataset),
-            "near_duplicates_in": {
-                other.name: len(pairs) for other, pairs in matches if other is not dataset
-            },
+            "near_duplicates_in": {other.name: len(pairs) for other, pairs in matches if other is not dataset},
             "near_duplicate_pairs": {other.name: pairs for other, pairs in matches},
             "test_sources_seen_in_training": shared_sources(dataset),
             "problems": list(dataset.problems),

@@ -137,9 +137,7 @@ class _Maps:
         names = [str(path), str(path.with_suffix("")), path.name, path.stem]
         name = next((name for name in names if name in files), None)
         if name is None:
-            raise DataError(
-                f"{self.folder.name} has no map for it" + f" under {attack}/" * (attack != "none")
-            )
+            raise DataError(f"{self.folder.name} has no map for it" + f" under {attack}/" * (attack != "none"))
         try:
             if files[name].suffix == ".npy":
                 heatmap = np.load(files[name])
@@ -149,9 +147,7 @@ class _Maps:
             raise DataError(f"{files[name].name} is no array of numbers") from error
         if scores and not any(name in scores for name in names):
             raise DataError("scores.json has no score for it")
-        return _valid(
-            heatmap, next((scores[name] for name in names if name in scores), None), files[name].name
-        )
+        return _valid(heatmap, next((scores[name] for name in names if name in scores), None), files[name].name)
 
 
 def _map_files(folder: Path) -> list[Path]:
@@ -163,9 +159,7 @@ def _map_index(folder: Path, content: str) -> tuple[dict[str, Path], dict[str, f
     """Maps and scores by lower-case name. `content` keeps a long-lived worker from using an old listing."""
     files = {path.relative_to(folder).with_suffix("").as_posix().lower(): path for path in _map_files(folder)}
     try:
-        listed = (
-            json.loads((folder / "scores.json").read_bytes()) if (folder / "scores.json").exists() else {}
-        )
+        listed = json.loads((folder / "scores.json").read_bytes()) if (folder / "scores.json").exists() else {}
         return files, {name.lower(): float(score) for name, score in listed.items()}
     except (ValueError, TypeError, AttributeError) as error:
         raise ForgeryError(f"scores.json in {folder} must map names to numbers") from error
@@ -176,9 +170,7 @@ def _maps(folder: Path) -> Entrant:
         raise UsageError(f"there are no maps in {folder}")
     digest = hashlib.sha256()
     for path in [*files, *sorted(folder.rglob("scores.json"))]:
-        digest.update(
-            ascii(path.relative_to(folder).as_posix()).encode() + hashlib.sha256(path.read_bytes()).digest()
-        )
+        digest.update(ascii(path.relative_to(folder).as_posix()).encode() + hashlib.sha256(path.read_bytes()).digest())
     return Entrant(
         folder.name,
         digest.hexdigest(),

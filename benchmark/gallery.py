@@ -15,9 +15,7 @@ from forgery.render import tinted
 
 def cases(folder: Path, record: Record) -> list[tuple[str, PictureScore, Path]]:
     """Up to three at each end, and few enough that drawing them is a small part of any run."""
-    ranked = sorted(
-        (picture for picture in record.pictures if picture.f1 is not None), key=lambda p: -(p.f1 or 0)
-    )
+    ranked = sorted((picture for picture in record.pictures if picture.f1 is not None), key=lambda p: -(p.f1 or 0))
     count = min(3, len(ranked) // 2, 1 + len(ranked) // 40)
     chosen = [("best", p) for p in ranked[:count]] + [("worst", p) for p in ranked[::-1][:count]]
     home = folder / "gallery" / record.id
@@ -30,8 +28,7 @@ def panels(task: ScoreTask, sample: Sample, side: int = 300) -> list[np.ndarray]
     heatmap, small = task.predict(sample, content)[0], shrink_to(picture.pixels, side)
     assert heatmap is not None and mask is not None
     return [
-        picture.to_display(panel)
-        for panel in (small, tinted(small, mask.astype(np.float32)), tinted(small, heatmap))
+        picture.to_display(panel) for panel in (small, tinted(small, mask.astype(np.float32)), tinted(small, heatmap))
     ]
 
 

@@ -48,8 +48,7 @@ class PictureScores:
     def roc(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """False alarm and detection rates at every threshold, from (0, 0)."""
         false, true = (
-            np.append(0, np.bincount(self.levels, weights * side).cumsum())
-            for side in (~self.tampered, self.tampered)
+            np.append(0, np.bincount(self.levels, weights * side).cumsum()) for side in (~self.tampered, self.tampered)
         )
         return false / false[-1], true / true[-1]
 

@@ -25,8 +25,8 @@ configs:
 
 # {name}
 
-{pictures} pictures with their original bytes, packed by `forgery-benchmark pack`. The pictures and masks are the work of
-the set's makers, and stay under their terms. Read both columns with `datasets.Image(decode=False)`: decoding turns
+{pictures} pictures with their original bytes, packed by `forgery-benchmark pack`. The pictures and masks are the work
+of the set's makers, and stay under their terms. Read both columns with `datasets.Image(decode=False)`: decoding turns
 pictures and loses their JPEG tables. The `marks` column gives the colour of tampering in the mask.
 """
 
@@ -50,9 +50,7 @@ def pack(dataset: DataSet, out: Path) -> None:
     shards = list(_shards(dataset.samples))
     for index, shard in enumerate(shards):
         with replacing(out / shard_name(index, len(shards))) as partial:
-            datasets.Dataset.from_list([_row(sample) for sample in shard], features).to_parquet(
-                partial, batch_size=32
-            )
+            datasets.Dataset.from_list([_row(sample) for sample in shard], features).to_parquet(partial, batch_size=32)
     write_atomically(
         out / "README.md",
         CARD.format(name=markdown(dataset.name), pictures=len(dataset.samples), shards=len(shards)),
@@ -72,11 +70,7 @@ def _row(sample: Sample) -> dict[str, Any]:
         name: blob and {"bytes": blob.read_bytes(), "path": None}
         for name, blob in (("image", sample.image), ("mask", sample.mask))
     }
-    return (
-        cells
-        | {column: getattr(sample, column) for column in PLAIN_COLUMNS}
-        | {"sources": list(sample.sources)}
-    )
+    return cells | {column: getattr(sample, column) for column in PLAIN_COLUMNS} | {"sources": list(sample.sources)}
 
 
 def _shards(samples: Sequence[Sample]) -> Iterator[Sequence[Sample]]:

@@ -61,9 +61,7 @@ class Reproduction:
                 tables.append(figure_table("Table 2: ablation", list(plain.values()), _SCORES))
                 self._side_by_side(dataset, [models[name] for name in _PAIR])
             if index == len(self.specs) - 1:
-                attacked = runner.run_all(
-                    [models[name] for name in _PAIR], [dataset], [NONE, *SUITES["cau-net-paper"]]
-                )
+                attacked = runner.run_all([models[name] for name in _PAIR], [dataset], [NONE, *SUITES["cau-net-paper"]])
                 tables.append(figure_table("Table 3: attacks", list(attacked), _SCORES))
             sections.append((plain["cau-net"].scope, tables))
         return self._finish(sections)
@@ -74,9 +72,7 @@ class Reproduction:
         everything: list[Record] = []
         for index, spec in enumerate(self.specs):
             dataset = open_set(spec, self.allow_partial, self.notify)
-            models = [
-                self._train(index, f"dual-branch-{k}x{k}", "dual-branch-paper", {"kernel": k}) for k in (3, 5)
-            ]
+            models = [self._train(index, f"dual-branch-{k}x{k}", "dual-branch-paper", {"kernel": k}) for k in (3, 5)]
             records = list(runner.run_all(models, [dataset], [NONE]))
             parts = split(dataset, "dual-branch-paper")
             accuracy = header_only_accuracy([*parts.train, *parts.test])
@@ -92,9 +88,7 @@ class Reproduction:
         return self._finish(sections)
 
     def _runner(self, protocol: str) -> Runner:
-        return Runner(
-            self.out, protocol, allow_partial=self.allow_partial, device=self.device, notify=self.notify
-        )
+        return Runner(self.out, protocol, allow_partial=self.allow_partial, device=self.device, notify=self.notify)
 
     def _train(self, index: int, name: str, recipe: str, options: dict[str, Any]) -> str:
         folder = self.out / f"{index + 1}-{self.specs[index].partition('=')[0]}" / name
@@ -114,9 +108,7 @@ class Reproduction:
             task = ScoreTask(open_entrant(model, self.device), NONE, 0, dataset.fingerprint)
             drawn = [[resize(panel, (200, 300)) for panel in panels(task, sample)] for sample in samples]
             columns = [[*old, new[-1]] for old, new in zip(columns, drawn, strict=True)] if columns else drawn
-        write_atomically(
-            self.out / "side-by-side.png", encode(np.hstack([np.vstack(c) for c in columns]), "PNG")
-        )
+        write_atomically(self.out / "side-by-side.png", encode(np.hstack([np.vstack(c) for c in columns]), "PNG"))
 
     def _finish(self, sections: Sequence[tuple[str, Sequence[Table]]]) -> Path:
         write_report(read_records(self.out)[0], self.out, self.out)

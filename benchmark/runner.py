@@ -36,9 +36,7 @@ class Runner:
     scheduler: str | None = None
     notify: Callable[[str], None] = lambda message: None
 
-    def run_all(
-        self, models: Sequence[str], datasets: Sequence[DataSet], attacks: Sequence[str]
-    ) -> Iterator[Record]:
+    def run_all(self, models: Sequence[str], datasets: Sequence[DataSet], attacks: Sequence[str]) -> Iterator[Record]:
         for model in models:
             entrant = open_entrant(model, self.device)
             for dataset in datasets:
@@ -53,15 +51,8 @@ class Runner:
         task = ScoreTask(entrant, attack, self.seed, dataset.fingerprint)
         rows = self._rows(task, dataset, samples)
         controls: list[Row] = [{}] * len(rows)
-        if (
-            self.control
-            and attack == NONE
-            and entrant.takes_pixels
-            and len({s.tampered for s in samples}) == 2
-        ):
-            controls = self._rows(
-                ScoreTask(entrant, CONTROL, self.seed, dataset.fingerprint), dataset, samples
-            )
+        if self.control and attack == NONE and entrant.takes_pixels and len({s.tampered for s in samples}) == 2:
+            controls = self._rows(ScoreTask(entrant, CONTROL, self.seed, dataset.fingerprint), dataset, samples)
         failures = [row["error"] for row in rows if "error" in row]
         for failure in failures:
             self.notify(f"{dataset.name}: {failure}")
@@ -69,9 +60,7 @@ class Runner:
             raise DataError(
                 f"{len(failures)} pictures of {dataset.name} could not be scored. --allow-partial scores the rest"
             )
-        pictures = [
-            _picture(*each) for each in zip(samples, rows, controls, strict=True) if "error" not in each[1]
-        ]
+        pictures = [_picture(*each) for each in zip(samples, rows, controls, strict=True) if "error" not in each[1]]
         record = Record(
             created=datetime.now(UTC).replace(microsecond=0),
             model=clean(entrant.name),
@@ -125,11 +114,7 @@ def _picture(sample: Sample, row: Row, control: Row) -> PictureScore:
 def _trained_on_test(entrant: Entrant, dataset: DataSet, parts: Split) -> bool:
     """By the model's own declaration. The same split of the same files keeps its test part unseen."""
     return any(
-        not (
-            data.fingerprint == dataset.fingerprint
-            and data.protocol == parts.protocol
-            and parts.test_is_held_out
-        )
+        not (data.fingerprint == dataset.fingerprint and data.protocol == parts.protocol and parts.test_is_held_out)
         for data in entrant.trained_on
         if data.name == dataset.name or data.fingerprint == dataset.fingerprint
     )

@@ -19,9 +19,7 @@ def summarize(pictures: Sequence[PictureScore], threshold: float) -> dict[str, A
     raw = PictureScores(tampered, np.array([picture.score for picture in pictures]), threshold)
     controlled = [picture.control_score for picture in pictures]
     control = None if None in controlled else PictureScores(tampered, np.array(controlled), threshold)
-    columns = {
-        name: np.array([getattr(p, name) for p in pictures], float) for name in ("f1", "iou", "mcc", "auc")
-    }
+    columns = {name: np.array([getattr(p, name) for p in pictures], float) for name in ("f1", "iou", "mcc", "auc")}
 
     def measure(weights: np.ndarray) -> dict[str, float]:
         found = raw.metrics(weights)
@@ -80,6 +78,4 @@ def _groups(pictures: Sequence[PictureScore], name_of: Callable[[PictureScore], 
     groups = defaultdict(list)
     for picture in pictures:
         groups[name_of(picture)].append(picture.f1 or 0.0)
-    return {
-        name: Group(pictures=len(f1), pixel_f1=round(float(np.mean(f1)), 6)) for name, f1 in groups.items()
-    }
+    return {name: Group(pictures=len(f1), pixel_f1=round(float(np.mean(f1)), 6)) for name, f1 in groups.items()}

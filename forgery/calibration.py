@@ -32,20 +32,14 @@ def untouched_scores(
     for dataset in datasets:
         kinds[dataset.name] += [sample.image for sample in dataset.samples if not sample.tampered]
     scores = defaultdict(list)
-    for kind, blob in tqdm(
-        [(k, b) for k, blobs in sorted(kinds.items()) for b in blobs[:limit]], disable=None
-    ):
+    for kind, blob in tqdm([(k, b) for k, blobs in sorted(kinds.items()) for b in blobs[:limit]], disable=None):
         scores[kind].append(detector.analyze(blob.read_bytes()).score)
     return {**scores, RESAVED: synthetic_scores(detector, photos, limit, UNTOUCHED)}
 
 
-def synthetic_scores(
-    detector: Detector, photos: Sequence[Photo], count: int, kind: str | None = None
-) -> list[float]:
+def synthetic_scores(detector: Detector, photos: Sequence[Photo], count: int, kind: str | None = None) -> list[float]:
     pool = PhotoPool(photos)
-    examples = (
-        synthesize(pool, (0, 5, number), _SHAPES[number % len(_SHAPES)], kind) for number in range(count)
-    )
+    examples = (synthesize(pool, (0, 5, number), _SHAPES[number % len(_SHAPES)], kind) for number in range(count))
     return [detector.analyze(example.pixels).score for example in examples]
 
 
@@ -62,9 +56,7 @@ def fit_thresholds(untouched: Mapping[str, Sequence[float]], forged: Sequence[fl
         )
     of_kinds = [sorted(s)[-1 - int(len(s) * FALSE_ALARMS_OF_A_KIND)] for s in untouched.values() if len(s)]
     tampered = max(pooled[rank - 1], *of_kinds)
-    no_evidence = min(
-        float(np.quantile(forged, MISSED)), float(np.nextafter(np.quantile(pooled, 0.85), 1)), tampered
-    )
+    no_evidence = min(float(np.quantile(forged, MISSED)), float(np.nextafter(np.quantile(pooled, 0.85), 1)), tampered)
     kinds = ", ".join(f"{kind} {len(scores)}" for kind, scores in untouched.items())
     fitted_on = f"{len(pooled)} untouched pictures ({kinds}) and {len(forged)} synthetic forgeries"
     return Thresholds(no_evidence=no_evidence, tampered=tampered, fitted_on=fitted_on)

@@ -34,8 +34,8 @@ class Thresholds(_Strict):
     The defaults belong to a model that was never calibrated: it always answers "inconclusive".
     """
 
-    no_evidence: float = Field(0.0, ge=0, le=1)
-    tampered: float = Field(1.0, ge=0, le=1)
+    no_evidence: float = Field(default=0.0, ge=0, le=1)
+    tampered: float = Field(default=1.0, ge=0, le=1)
     fitted_on: str = ""
 
     @model_validator(mode="after")
@@ -55,7 +55,6 @@ class TrainingData(_Strict):
 
     name: str
     pictures: int = 0
-    terms: str = ""
     protocol: str | None = None  # set when only that protocol's training part was used
     fingerprint: str | None = None
 

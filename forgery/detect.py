@@ -26,9 +26,7 @@ def input_files(paths: Sequence[Path], out: Path | None) -> list[Path]:
     named = set(paths)
     files: dict[str, Path] = {}
     for path in picture_files(paths):
-        if path in named or not (
-            out and _OUTPUT_NAME.fullmatch(path.name) and path.parent.resolve() == out.resolve()
-        ):
+        if path in named or not (out and _OUTPUT_NAME.fullmatch(path.name) and path.parent.resolve() == out.resolve()):
             files.setdefault(os.path.abspath(path), path)  # noqa: PTH100 - a link is a file of its own
     return list(files.values())
 
@@ -48,14 +46,13 @@ class DetectTask:
             return self._tag(path), ""
         return (
             self._tag(path),
-            f"{path} {self.out} {self.name} {status.st_size} {status.st_ctime_ns} {status.st_mtime_ns} {code_fingerprint()}",
+            f"{path} {self.out} {self.name} {status.st_size} {status.st_ctime_ns} {status.st_mtime_ns} "
+            f"{code_fingerprint()}",
         )
 
     def _tag(self, path: Path) -> str:
         """Tells apart files of one name, and the same file under two models."""
-        return hashlib.sha256(os.fsencode(self.home / path) + self.detector.identity.encode()).hexdigest()[
-            :12
-        ]
+        return hashlib.sha256(os.fsencode(self.home / path) + self.detector.identity.encode()).hexdigest()[:12]
 
     def read(self, path: Path) -> Picture:
         return read_picture(self.home / path)
@@ -65,10 +62,7 @@ class DetectTask:
         row = self._row(result_row(str(path), self.name, analysis))
         if self.out is None or analysis.heatmap is None or analysis.mask is None:
             return row
-        targets = {
-            kind: self.out / f"{path.stem[:48]}-{self._tag(path)}.{ending}"
-            for kind, ending in OUTPUTS.items()
-        }
+        targets = {kind: self.out / f"{path.stem[:48]}-{self._tag(path)}.{ending}" for kind, ending in OUTPUTS.items()}
         if any(target.name in self.inputs_in_out for target in targets.values()):
             raise PictureError("its maps would overwrite another input: use another --out")
         shown = shrink_to(picture.displayed, 65500)  # the longest side that a JPEG can have

@@ -25,9 +25,7 @@ class ExamplePicture:
 
 def installed_photo(name: str) -> np.ndarray:
     """Read from the package's folder: importing either package takes longer than an analysis."""
-    package, folder = (
-        ("sklearn", "datasets/images") if name in ("china.jpg", "flower.jpg") else ("skimage", "data")
-    )
+    package, folder = ("sklearn", "datasets/images") if name in ("china.jpg", "flower.jpg") else ("skimage", "data")
     spec = find_spec(package)
     assert spec and spec.origin
     return read_picture(Path(spec.origin).parent / folder / name).pixels

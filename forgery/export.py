@@ -46,8 +46,6 @@ def export_onnx(model: str, out: Path, shape: tuple[int, int]) -> tuple[dict[str
     pairs = zip(answers, expected if isinstance(expected, tuple) else [expected], strict=True)
     difference = max(float(np.abs(answer - wanted.numpy()).max()) for answer, wanted in pairs)
     if not difference <= TOLERANCE:
-        raise ForgeryError(
-            f"the exported network differs from PyTorch's by {difference:.3g}; nothing was written"
-        )
+        raise ForgeryError(f"the exported network differs from PyTorch's by {difference:.3g}; nothing was written")
     write_atomically(out, content)
     return {name: tuple(tensor.shape) for name, tensor in inputs.items()}, difference

@@ -21,11 +21,7 @@ def explained(repo_id: str) -> Iterator[None]:
     try:
         yield
     except (OSError, httpx2.HTTPError, errors.HFValidationError, errors.EntryNotFoundError) as error:
-        cause = (
-            error.__cause__
-            if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__
-            else error
-        )
+        cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__ else error
         status = getattr(getattr(cause, "response", None), "status_code", None)
         if isinstance(cause, errors.HFValidationError):
             message = "this is no valid repo id: use org/name"
@@ -42,9 +38,7 @@ def explained(repo_id: str) -> Iterator[None]:
         elif status:
             message = f"the Hub answered with HTTP {status}: try again later"
         elif isinstance(cause, errors.OfflineModeIsEnabled | errors.LocalEntryNotFoundError):
-            message = (
-                "the Hub is out of reach or HF_HUB_OFFLINE is set, and there is no whole copy in the cache"
-            )
+            message = "the Hub is out of reach or HF_HUB_OFFLINE is set, and there is no whole copy in the cache"
         elif isinstance(cause, httpx2.HTTPError):
             message = "the Hub cannot be reached, or the connection broke: check the network and try again"
         elif "Consistency check failed" in str(cause):
@@ -61,7 +55,5 @@ def download(spec: str, repo_type: str, patterns: Sequence[str]) -> Path:
     repo_id, _, revision = spec.partition("@")
     with explained(spec):
         return Path(
-            snapshot_download(
-                repo_id, repo_type=repo_type, revision=revision or None, allow_patterns=list(patterns)
-            )
+            snapshot_download(repo_id, repo_type=repo_type, revision=revision or None, allow_patterns=list(patterns))
         )

@@ -134,9 +134,7 @@ def _decode(image: Image.Image, data: bytes | None, min_side: int) -> Picture:
     if width * height > MAX_PIXELS:
         raise _too_large()
     if min(width, height) < min_side:
-        raise PictureError(
-            f"the picture is too small: {width}x{height}, and each side needs {min_side} pixels"
-        )
+        raise PictureError(f"the picture is too small: {width}x{height}, and each side needs {min_side} pixels")
     try:
         orientation = _orientation(image)
         image.load()
@@ -165,9 +163,7 @@ def _rgb(image: Image.Image) -> np.ndarray:
         values = np.asarray(image)
         top = 1.0 if image.mode == "F" else 65535.0
         if not (values.min() >= 0 and values.max() <= top):
-            raise PictureError(
-                f"the picture's 32-bit values are not within 0 to {top:g}: save it in 8 or 16 bits"
-            )
+            raise PictureError(f"the picture's 32-bit values are not within 0 to {top:g}: save it in 8 or 16 bits")
         # The high byte, which is what Pillow keeps of 16-bit colour.
         grey = np.rint(values * 255) if image.mode == "F" else values >> 8
         image = Image.fromarray(grey.astype(np.uint8))
@@ -182,17 +178,13 @@ def _array_image(array: np.ndarray) -> Image.Image:
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))) or not array.size:
-        raise PictureError(
-            f"an array must be height x width, with 1, 3 or 4 channels last, not {array.shape}"
-        )
+        raise PictureError(f"an array must be height x width, with 1, 3 or 4 channels last, not {array.shape}")
     if array.dtype == np.uint16:
         array = (array >> 8).astype(np.uint8)
     elif array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
         array = np.rint(array * 255).astype(np.uint8)
     if array.dtype != np.uint8:
-        raise PictureError(
-            f"an array must be uint8, uint16, or floats from 0 to 1; this one is {array.dtype}"
-        )
+        raise PictureError(f"an array must be uint8, uint16, or floats from 0 to 1; this one is {array.dtype}")
     return Image.fromarray(array)
 
 

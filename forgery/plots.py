@@ -61,9 +61,7 @@ def robustness(records: Sequence[Record]) -> bytes | None:
     plot, axes = new_plot("", "Pixel F1", (max(6, 0.4 * min(len(attacks), 60)), 4))
     for index, ((model, _), points) in enumerate(series.items()):
         places = [place + 0.5 * (index / len(series) - 0.5) + 0.25 / len(series) for place, _ in points]
-        axes.vlines(
-            places, [f.low for _, f in points], [f.high for _, f in points], color=style(index)["color"]
-        )
+        axes.vlines(places, [f.low for _, f in points], [f.high for _, f in points], color=style(index)["color"])
         axes.plot(places, [f.value for _, f in points], linestyle="", label=label(model), **style(index))
     axes.set_xticks(range(len(attacks)), map(label, attacks), rotation=35, ha="right")
     axes.set_ylim(0, 1)

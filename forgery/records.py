@@ -123,11 +123,7 @@ class Record(_Strict):
         row = self.model_dump(mode="json", exclude=nested) | dict.fromkeys(FIGURES)
         for name, figure in self.figures.items():
             row |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
-        return (
-            row
-            | self.confusion
-            | {f"always_tampered_{name}": value for name, value in self.always_tampered.items()}
-        )
+        return row | self.confusion | {f"always_tampered_{name}": value for name, value in self.always_tampered.items()}
 
 
 FIGURES = {
@@ -205,6 +201,4 @@ def latest(records: list[Record]) -> list[Record]:
             r.n_authentic,
         )
 
-    return list(
-        {subject(record): record for record in sorted(records, key=lambda record: record.created)}.values()
-    )
+    return list({subject(record): record for record in sorted(records, key=lambda record: record.created)}.values())

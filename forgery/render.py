@@ -26,12 +26,8 @@ def tinted(pixels: np.ndarray, heatmap: np.ndarray) -> np.ndarray:
     """The heatmap over the picture, with the mask outlined. The two may differ in size."""
     heat = resize(heatmap, (pixels.shape[0], pixels.shape[1]))
     opacity = np.maximum(heat - 0.1, 0) * 0.5
-    result = cv2.blendLinear(
-        np.tile(np.array(MARK, np.uint8), (*heat.shape, 1)), pixels, opacity, 1 - opacity
-    )
-    outlines, _ = cv2.findContours(
-        (heat > MASK_THRESHOLD).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
-    )
+    result = cv2.blendLinear(np.tile(np.array(MARK, np.uint8), (*heat.shape, 1)), pixels, opacity, 1 - opacity)
+    outlines, _ = cv2.findContours((heat > MASK_THRESHOLD).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(result, outlines, -1, _INK, _stroke(pixels) + 2, cv2.LINE_AA)
     return cv2.drawContours(result, outlines, -1, MARK, _stroke(pixels), cv2.LINE_AA)
 

@@ -14,13 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _lines(row: dict[str, Any]) -> Iterator[str]:
     yield (
-        f"{row['dataset']}: {row['n_tampered']} tampered, {row['n_authentic']} authentic"
-        + ", partial" * row["partial"]
+        f"{row['dataset']}: {row['n_tampered']} tampered, {row['n_authentic']} authentic" + ", partial" * row["partial"]
     )
     if row["header_only_accuracy"] is None:
         yield "  headers: too few pictures of one class to test"
     else:
-        yield f"  headers alone give the label of {row['header_only_accuracy']:.1%}, and guessing {row['majority_accuracy']:.1%}"
+        yield "  headers give {header_only_accuracy:.1%} of labels, and guessing {majority_accuracy:.1%}".format(**row)
     if row["header_leak"]:
         yield "  LEAK: the classes were saved differently. Judge picture-level scores by the same-encoding control"
     for place, count in {"this set": row["near_duplicates"], **row["near_duplicates_in"]}.items():

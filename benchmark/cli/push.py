@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 
 def add_push_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--pull-request", action="store_true", help="propose the records, even with write access"
-    )
+    parser.add_argument("--pull-request", action="store_true", help="propose the records, even with write access")
     add_public_argument(parser)
 
 

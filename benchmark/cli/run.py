@@ -21,15 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="cross-dataset",
         help="cross-dataset, grouped, cau-net-paper or dual-branch-paper",
     )
-    parser.add_argument(
-        "--out", type=Path, required=True, help="the results folder; the same call again resumes"
-    )
-    parser.add_argument(
-        "--no-control", action="store_true", help="skip the second pass with the same final encoding"
-    )
-    parser.add_argument(
-        "--limit", type=program.positive, help="score only this many pictures, as a partial run"
-    )
+    parser.add_argument("--out", type=Path, required=True, help="the results folder; the same call again resumes")
+    parser.add_argument("--no-control", action="store_true", help="skip the second pass with the same final encoding")
+    parser.add_argument("--limit", type=program.positive, help="score only this many pictures, as a partial run")
     parser.add_argument("--seed", type=program.natural, default=0, help="of the attacks")
     parser.add_argument("--push", metavar="REPO_ID", help="add the records to this results repo")
     add_push_options(parser)
@@ -73,8 +67,7 @@ def run(args: argparse.Namespace) -> int:
         for name, figure in record.figures.items():
             floor = record.always_tampered.get(name)
             print(
-                f"  {FIGURES[name]:26}{figure}"
-                + ("" if floor is None else f'   always "tampered": {floor:.3f}'),
+                f"  {FIGURES[name]:26}{figure}" + ("" if floor is None else f'   always "tampered": {floor:.3f}'),
                 flush=True,
             )
     if args.push:

@@ -69,9 +69,7 @@ def _latex(sections: Sections) -> str:
 
 
 def roc_plot(records: Sequence[Record]) -> bytes | None:
-    shown = [
-        r for r in records if r.attack == NONE and len({picture.tampered for picture in r.pictures}) == 2
-    ]
+    shown = [r for r in records if r.attack == NONE and len({picture.tampered for picture in r.pictures}) == 2]
     if not shown:
         return None
     plot, axes = plots.new_plot("False alarm rate", "Detection rate", (5, 4.5))

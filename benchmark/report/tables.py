@@ -76,13 +76,10 @@ def measured(records: Sequence[Record]) -> list[Table]:
         parts = [(name, r.attack, getattr(r, field)) for name, r in named if getattr(r, field)]
         columns = {part: group.pictures for *_, groups in parts for part, group in groups.items()}
         rows = [
-            [name, attack, *(f"{g[c].pixel_f1:.3f}" if c in g else "" for c in columns)]
-            for name, attack, g in parts
+            [name, attack, *(f"{g[c].pixel_f1:.3f}" if c in g else "" for c in columns)] for name, attack, g in parts
         ]
         tables.append(
-            Table(
-                f"Pixel F1 by {title}", ["Model", "Attack", *(f"{c} ({n})" for c, n in columns.items())], rows
-            )
+            Table(f"Pixel F1 by {title}", ["Model", "Attack", *(f"{c} ({n})" for c, n in columns.items())], rows)
         )
     return [table for table in tables if table.rows]
 
@@ -101,6 +98,4 @@ def cited(records: Sequence[Record]) -> Table:
         for row in sorted(CITED, key=lambda row: (row.dataset, row.protocol, -row.pixel_f1))
         if row.dataset in datasets or not datasets & {other.dataset for other in CITED}
     ]
-    return Table(
-        "Cited, not measured here", ["Model", "Data set", "Protocol", "Pixel F1", "Pixel AUC", "Source"], rows
-    )
+    return Table("Cited, not measured here", ["Model", "Data set", "Protocol", "Pixel F1", "Pixel AUC", "Source"], rows)

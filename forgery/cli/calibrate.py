@@ -1,6 +1,7 @@
 """`forgery calibrate`"""
 
 import argparse
+from itertools import chain
 from pathlib import Path
 
 from forgery.allocator import keep_freed_memory
@@ -18,14 +19,10 @@ from forgery.errors import UsageError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="the checkpoint folder whose config.json gets the thresholds")
-    parser.add_argument(
-        "--photos", type=Path, action="append", required=True, help="untouched photos, not trained on"
-    )
+    parser.add_argument("--photos", type=Path, action="append", required=True, help="untouched photos, not trained on")
     add_dataset_arguments(parser, "a set whose authentic pictures count as one more kind")
     parser.add_argument("--limit", type=positive, default=60, help="pictures of each kind (default: 60)")
-    parser.add_argument(
-        "--check", action="store_true", help="change nothing: only count the model's false alarms"
-    )
+    parser.add_argument("--check", action="store_true", help="change nothing: only count the model's false alarms")
     add_json_argument(parser)
     add_device_argument(parser)
 
@@ -47,20 +44,15 @@ def run(args: argparse.Namespace) -> int:
     scores = calibration.untouched_scores(detector, photos, datasets, args.limit)
     thresholds = detector.config.thresholds
     if not args.check:
-        thresholds = calibration.fit_thresholds(
-            scores, calibration.synthetic_scores(detector, photos, 2 * args.limit)
-        )
+        thresholds = calibration.fit_thresholds(scores, calibration.synthetic_scores(detector, photos, 2 * args.limit))
         write_config(Path(args.model), detector.config.model_copy(update={"thresholds": thresholds}))
     say(f'"no-evidence" below {thresholds.no_evidence:.4f}, "tampered" above {thresholds.tampered:.4f}')
-    for kind, own in {**scores, "all": [score for own in scores.values() for score in own]}.items():
+    for kind, own in {**scores, "all": list(chain(*scores.values()))}.items():
         verdicts = [thresholds.verdict(score) for score in own]
         accused, unsure = verdicts.count("tampered"), verdicts.count("inconclusive")
         if args.json:
             print_json({"kind": kind, "pictures": len(own), "tampered": accused, "inconclusive": unsure})
         else:
-            print(
-                printable(
-                    f"{kind:22} {len(own):5} pictures {accused / len(own):7.1%} tampered {unsure / len(own):7.1%} inconclusive"
-                )
-            )
+            shares = f"{accused / len(own):7.1%} tampered {unsure / len(own):7.1%} inconclusive"
+            print(printable(f"{kind:22} {len(own):5} pictures {shares}"))
     return 0

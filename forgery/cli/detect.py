@@ -18,9 +18,7 @@ from forgery.errors import UsageError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="pictures, or folders to search")
     add_model_arguments(parser)
-    parser.add_argument(
-        "--out", type=Path, help="write each picture's maps here; the same call again resumes"
-    )
+    parser.add_argument("--out", type=Path, help="write each picture's maps here; the same call again resumes")
     add_json_argument(parser)
     add_scheduler_argument(parser)
 
@@ -41,9 +39,7 @@ def run(args: argparse.Namespace) -> int:
     task = DetectTask(detector, detector.get().name, args.out, Path.cwd(), taken)
     rows = run_batch(task, files, args.out and args.out / JOURNAL_FILE, args.scheduler)
     failures = 0
-    for row in tqdm(
-        rows, total=len(files), unit="picture", leave=False, disable=None if len(files) > 1 else True
-    ):
+    for row in tqdm(rows, total=len(files), unit="picture", leave=False, disable=None if len(files) > 1 else True):
         failures += row["error"] is not None
         with tqdm.external_write_mode(sys.stdout):
             if args.json:

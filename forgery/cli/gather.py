@@ -11,9 +11,7 @@ from forgery.errors import DataError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "clones", type=Path, help="the folder that holds the collections (see docs/training.md)"
-    )
+    parser.add_argument("clones", type=Path, help="the folder that holds the collections (see docs/training.md)")
     parser.add_argument("--out", type=Path, required=True, help="gets train/, calibration/ and check/")
 
 

@@ -89,9 +89,5 @@ def add_scheduler_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def add_dataset_arguments(parser: argparse.ArgumentParser, purpose: str, required: bool = False) -> None:
-    parser.add_argument(
-        "--dataset", action="append", default=[], required=required, metavar="NAME=DIR", help=purpose
-    )
-    parser.add_argument(
-        "--allow-partial", action="store_true", help="accept an incomplete set, and mark it as partial"
-    )
+    parser.add_argument("--dataset", action="append", default=[], required=required, metavar="NAME=DIR", help=purpose)
+    parser.add_argument("--allow-partial", action="store_true", help="accept an incomplete set, and mark it as partial")

@@ -20,32 +20,20 @@ def add_scale_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--option", type=_option, action="append", default=[], metavar="NAME=JSON", help="a network option"
     )
-    parser.add_argument(
-        "--epochs", type=positive, help="the run's length in passes over the labelled pictures"
-    )
+    parser.add_argument("--epochs", type=positive, help="the run's length in passes over the labelled pictures")
     parser.add_argument("--workers", type=natural, default=0, help="processes that prepare batches")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "recipes:\n" + "\n".join(
-        f"  {name:22}{recipe.summary}" for name, recipe in RECIPES.items()
-    )
+    parser.epilog = "recipes:\n" + "\n".join(f"  {name:22}{recipe.summary}" for name, recipe in RECIPES.items())
     parser.add_argument("recipe", choices=RECIPES, metavar="RECIPE")
-    parser.add_argument(
-        "--out", type=Path, required=True, help="the run's folder; the same call again resumes it"
-    )
-    parser.add_argument(
-        "--photos", type=Path, action="append", default=[], help="untouched photos to synthesize from"
-    )
+    parser.add_argument("--out", type=Path, required=True, help="the run's folder; the same call again resumes it")
+    parser.add_argument("--photos", type=Path, action="append", default=[], help="untouched photos to synthesize from")
     add_dataset_arguments(parser, "labelled pictures")
     parser.add_argument("--protocol", help="train on this protocol's training part of each --dataset")
-    parser.add_argument(
-        "--labelled-share", type=float, default=0.5, help="of each batch, in a mix (default: 0.5)"
-    )
-    parser.add_argument(
-        "--init", action="append", default=[], metavar="MODEL", help="start from these weights"
-    )
+    parser.add_argument("--labelled-share", type=float, default=0.5, help="of each batch, in a mix (default: 0.5)")
+    parser.add_argument("--init", action="append", default=[], metavar="MODEL", help="start from these weights")
     parser.add_argument("--backbone", type=Path, help="the backbone's weights file (default: from the Hub)")
     parser.add_argument("--steps", type=positive, help="the run's length (default: the recipe's)")
     parser.add_argument("--batch", type=positive, help="pictures a step, over all processes")

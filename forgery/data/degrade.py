@@ -25,9 +25,7 @@ def encode_jpeg(pixels: np.ndarray, quality: int | Sequence[Sequence[int]], subs
     return encode(pixels, "JPEG", qtables=[list(table) for table in quality], subsampling=subsampling)
 
 
-def resave_jpeg(
-    pixels: np.ndarray, quality: int | Sequence[Sequence[int]], subsampling: int = 2
-) -> np.ndarray:
+def resave_jpeg(pixels: np.ndarray, quality: int | Sequence[Sequence[int]], subsampling: int = 2) -> np.ndarray:
     return read_picture(encode_jpeg(pixels, quality, subsampling), min_side=1).pixels
 
 

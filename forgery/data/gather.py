@@ -63,14 +63,10 @@ COLLECTIONS = {
     "ecssd": Collection(("ecssd/images",), _beside("ecssd/masks/*.png", read_labels)),
     "bsds500": Collection(
         ("BSDS500/BSDS500/data/images",),
-        _beside(
-            "BSDS500/BSDS500/data/groundTruth/*/*.mat", lambda p: loadmat(p)["groundTruth"][0, 0][0, 0][0]
-        ),
+        _beside("BSDS500/BSDS500/data/groundTruth/*/*.mat", lambda p: loadmat(p)["groundTruth"][0, 0][0, 0][0]),
         wanted=lambda stem: stem not in BSDS_LEFT_OUT,
     ),
-    "coco": Collection(
-        ("COCO-MINI", "COCO_Tiny", "COCO128", "tiny_coco_dataset", "coco_yolo/coco/images"), _coco
-    ),
+    "coco": Collection(("COCO-MINI", "COCO_Tiny", "COCO128", "tiny_coco_dataset", "coco_yolo/coco/images"), _coco),
     "clothing-co-parsing": Collection(
         ("clothing-co-parsing/photos",),
         _beside("clothing-co-parsing/annotations/pixel-level/*.mat", lambda p: loadmat(p)["groundtruth"] > 0),
@@ -83,7 +79,7 @@ COLLECTIONS = {
     "imagenet-samples": Collection(("imagenet-sample-images",)),
     # Shelves and crates of like things, which a clone matcher must learn to let be.
     "groceries": Collection(("GroceryStoreDataset/dataset/train",), wanted=lambda stem: stem[-3:] <= "005"),
-    "test-charts": Collection(("digicam_corpus",), wanted=lambda stem: stem[-1] in "147"),
+    "test-charts": Collection(("digicam_corpus",), parts=("train",), wanted=lambda stem: stem[-1] in "147"),
     "lossless": Collection(
         ("codec-corpus/CID22/CID22-512", "codec-corpus/clic2025", "Kodak-Lossless-True-Color-Image-Suite"),
         parts=SCARCE_PARTS,
@@ -104,9 +100,7 @@ COLLECTIONS = {
 
 def _trimap(trimap: np.ndarray) -> np.ndarray:
     """The outline runs through the middle of the undecided band (3), between pet (1) and background (2)."""
-    to_pet, to_background = (
-        cv2.distanceTransform((trimap != v).view(np.uint8), cv2.DIST_L2, 3) for v in (1, 2)
-    )
+    to_pet, to_background = (cv2.distanceTransform((trimap != v).view(np.uint8), cv2.DIST_L2, 3) for v in (1, 2))
     return to_pet < to_background
 
 
@@ -118,9 +112,7 @@ def gather(clones: Path, out: Path) -> Iterator[tuple[Path, PictureError | None]
     for name, collection in COLLECTIONS.items():
         label = collection.labeller(clones) if collection.labeller else None
         seen = set()
-        for photo in picture_files(
-            clones / folder for folder in collection.folders if (clones / folder).is_dir()
-        ):
+        for photo in picture_files(clones / folder for folder in collection.folders if (clones / folder).is_dir()):
             if photo.name in seen or not collection.wanted(photo.stem):
                 continue
             seen.add(photo.name)

@@ -63,9 +63,7 @@ def find_photos(folders: Sequence[Path]) -> list[Photo]:
                 data = read_file(path)
                 with open_image(data) as image:
                     tables = tuple(map(tuple, getattr(image, "quantization", {}).values()))
-                    shape = (
-                        header_geometry(data)[0] if image.format == "TIFF" else (image.height, image.width)
-                    )
+                    shape = header_geometry(data)[0] if image.format == "TIFF" else (image.height, image.width)
             except PictureError as error:
                 raise DataError(f"{path}: {error}") from error
             photos.append(Photo(path, home.name, shape, mask if mask.is_file() else None, tables))

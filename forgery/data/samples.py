@@ -48,8 +48,8 @@ class Sample:
         """The picture, and its mask over the stored pixels."""
         try:
             picture, mask = read_picture(self.image.read_bytes()), self.read_mask()
-        except (PictureError, OSError) as error:
-            raise DataError(f"{self.key}: {error}") from error
+        except (PictureError, OSError) as error:  # the message may go into a record, so it names no path
+            raise DataError(f"{self.key}: {getattr(error, 'strerror', None) or error}") from error
         return picture, picture.to_stored(mask) if mask is not None and self.mask_as_displayed else mask
 
 

@@ -68,7 +68,7 @@ class Detector(ABC):
 
     def _batch(self, array: np.ndarray) -> torch.Tensor:
         """The array as a batch of one on the device."""
-        return torch.from_numpy(np.require(array, requirements="CW"))[None].to(self.device)
+        return torch.from_numpy(np.require(array, requirements=("C", "W")))[None].to(self.device)
 
     @staticmethod
     @abstractmethod

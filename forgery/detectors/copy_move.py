@@ -1,12 +1,14 @@
 """The clone matcher alone, with no training. It is blind to everything but copies."""
 
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
+import torch
 from scipy.special import expit
 from torch import nn
 
+from forgery.checkpoint import Config
 from forgery.data.degrade import blur, resize, scaled_shape
 from forgery.detectors.base import Detector, Finding
 from forgery.detectors.clone_pairs import clone_pair
@@ -20,15 +22,18 @@ SOURCE_HEAT = 0.3  # visible, and under the mask's threshold
 
 def conviction(clone: Clone) -> float:
     """0..1: high where a sizeable region shares its noise at exactly one alignment."""
-    return float(
-        expit(10 * (0.6 * clone.fine + 0.4 * clone.distinct - 0.62) + 2.5 * np.log(min(1, clone.area / 900)))
-    )
+    return float(expit(10 * (0.6 * clone.fine + 0.4 * clone.distinct - 0.62) + 2.5 * np.log(min(1, clone.area / 900))))
 
 
 class CopyMoveDetector(Detector):
     @staticmethod
     def build(options: dict[str, Any]) -> nn.Module:
         return nn.Identity()
+
+    @classmethod
+    def untrained(cls) -> Self:
+        """For its maps and pairs, where no checkpoint is at hand. Without thresholds it gives no verdict."""
+        return cls("copy-move", Config(architecture="copy-move"), nn.Identity(), "", torch.device("cpu"))
 
     def prepare(self, pixels: np.ndarray) -> tuple[Clones, np.ndarray, np.ndarray]:
         clones = find_clones(pixels)
@@ -40,9 +45,7 @@ class CopyMoveDetector(Detector):
     def infer(self, inputs: Any) -> None:
         return None
 
-    def conclude(
-        self, inputs: tuple[Clones, np.ndarray, np.ndarray], outputs: None, shape: tuple[int, int]
-    ) -> Finding:
+    def conclude(self, inputs: tuple[Clones, np.ndarray, np.ndarray], outputs: None, shape: tuple[int, int]) -> Finding:
         clones, edges, misfits = inputs
         heat, pairs = np.zeros_like(edges), []
         all_sides = clones.on_grid(edges.shape)[1].reshape(-1, 2, *edges.shape)
@@ -52,9 +55,7 @@ class CopyMoveDetector(Detector):
                 continue
             first, second = (_pastedness(side, edges, misfits) for side in sides)
             copy = int(second > first - 4 * clone.sharper)  # resampling smooths the copy
-            heat = np.maximum(
-                heat, np.maximum(sides[copy] * (0.8 + strength / 5), sides[1 - copy] * SOURCE_HEAT)
-            )
+            heat = np.maximum(heat, np.maximum(sides[copy] * (0.8 + strength / 5), sides[1 - copy] * SOURCE_HEAT))
             pairs.append(clone_pair(sides[1 - copy], sides[copy], strength, shape))
         score = max(map(conviction, clones.found), default=0.0)
         return Finding(score, np.clip(resize(heat, shape), 0, 1), tuple(pairs))

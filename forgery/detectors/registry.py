@@ -21,14 +21,10 @@ class Architecture(NamedTuple):
 
 # A config only picks a row of this table, so a downloaded one cannot name code to run.
 ARCHITECTURES = {
-    "trace-net": Architecture(
-        "trace_net:TraceNetDetector", "the default: compression, noise, clones and scene, fused"
-    ),
+    "trace-net": Architecture("trace_net:TraceNetDetector", "the default: compression, noise, clones and scene, fused"),
     "cau-net": Architecture("cau_net:CauNetDetector", "the ringed U-Net with attention, from its paper"),
     "rru-net": Architecture("cau_net:CauNetDetector", "the ringed U-Net that CAU-Net extends"),
-    "dual-branch": Architecture(
-        "dual_branch:DualBranchDetector", "the ELA and SRM classifier; it gives no map"
-    ),
+    "dual-branch": Architecture("dual_branch:DualBranchDetector", "the ELA and SRM classifier; it gives no map"),
     "copy-move": Architecture("copy_move:CopyMoveDetector", "the clone matcher alone; it needs no training"),
 }
 
@@ -39,9 +35,7 @@ def bundled_models() -> list[str]:
 
 def detector_class(architecture: str) -> type[Detector]:
     if architecture not in ARCHITECTURES:
-        raise CheckpointError(
-            f"unknown architecture {architecture!r}; this release has {', '.join(ARCHITECTURES)}"
-        )
+        raise CheckpointError(f"unknown architecture {architecture!r}; this release has {', '.join(ARCHITECTURES)}")
     return pkgutil.resolve_name(f"{__package__}.{ARCHITECTURES[architecture].detector}")
 
 
@@ -60,9 +54,7 @@ def find_checkpoint(model: str | os.PathLike[str]) -> Checkpoint:
     )
 
 
-def load_detector(
-    model: str | os.PathLike[str], device: str | None = None, optimize: bool = True
-) -> Detector:
+def load_detector(model: str | os.PathLike[str], device: str | None = None, optimize: bool = True) -> Detector:
     """Without `optimize`, the network stays as it was trained, and runs in float32."""
     target = choose_device(device)
     checkpoint = find_checkpoint(model)

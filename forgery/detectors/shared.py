@@ -33,9 +33,7 @@ class SharedDetector:
             if self not in _loaded:
                 detector = load_detector(self.model, self.device)
                 if detector.identity != self.identity:
-                    raise CheckpointError(
-                        f"{detector.name} changed during the run, or a worker has other weights"
-                    )
+                    raise CheckpointError(f"{detector.name} changed during the run, or a worker has other weights")
                 self._keep(detector)
             return _loaded[self]
 

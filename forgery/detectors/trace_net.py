@@ -91,9 +91,7 @@ class TraceNetDetector(Detector):
         sizes = inputs.coefficients[top : rows.stop + halo, left : columns.stop + halo]
         height, width = 8 * sizes.shape[0], 8 * sizes.shape[1]
         part = inputs.pixels[8 * top : 8 * top + height, 8 * left : 8 * left + width]
-        part = cv2.copyMakeBorder(
-            part, 0, height - part.shape[0], 0, width - part.shape[1], cv2.BORDER_REPLICATE
-        )
+        part = cv2.copyMakeBorder(part, 0, height - part.shape[0], 0, width - part.shape[1], cv2.BORDER_REPLICATE)
         codes = self.network.traces.encode(
             normalised_traces(self._batch(trace_input(part)), self.network.logit.weight.dtype),
             channels_first(self._batch(block_features(sizes, inputs.tables))),

@@ -67,14 +67,10 @@ class CBASPP(nn.Module):
         super().__init__()
 
         def branch(inputs: int, kernel: int, dilation: int = 1) -> nn.Sequential:
-            conv = nn.Conv2d(
-                inputs, channels, kernel, padding=dilation * (kernel // 2), dilation=dilation, bias=False
-            )
+            conv = nn.Conv2d(inputs, channels, kernel, padding=dilation * (kernel // 2), dilation=dilation, bias=False)
             return nn.Sequential(conv, group_norm(channels), nn.ReLU(inplace=True))
 
-        self.branches = nn.ModuleList(
-            [branch(channels, 1), *(branch(channels, 3, rate) for rate in (4, 8, 12))]
-        )
+        self.branches = nn.ModuleList([branch(channels, 1), *(branch(channels, 3, rate) for rate in (4, 8, 12))])
         self.pooled = nn.Sequential(nn.Conv2d(channels, channels, 1), nn.ReLU())
         self.fuse = branch(5 * channels, 1)
         self.cbam = CBAM(channels)

@@ -9,9 +9,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 class ConvNorm(nn.Sequential):
     """Convolution, batch norm and ReLU. A stride of 2 takes a kernel of 4, which keeps cells centred."""
 
-    def __init__(
-        self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, relu: bool = True
-    ) -> None:
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, relu: bool = True) -> None:
         super().__init__(
             nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False),
             nn.BatchNorm2d(outputs),

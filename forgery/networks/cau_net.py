@@ -73,9 +73,7 @@ class CauNet(nn.Module):
         widths = [width * factor for factor in (1, 2, 4, 8, 8)]
         self.down = nn.ModuleList(Ring(a, b, eca) for a, b in zip([3, *widths], widths, strict=False))
         self.bottom = CBASPP(widths[-1]) if cbaspp else nn.Identity()
-        self.up = nn.ModuleList(
-            Up(width * a, width * b, gate, eca) for a, b in ((8, 4), (4, 2), (2, 1), (1, 1))
-        )
+        self.up = nn.ModuleList(Up(width * a, width * b, gate, eca) for a, b in ((8, 4), (4, 2), (2, 1), (1, 1)))
         self.logit = nn.Conv2d(width, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -38,9 +38,7 @@ def _vit(name: str, **settings: Any) -> Any:
     # Only a plain name: timm would treat "hf-hub:..." as something to download.
     if not (name.startswith("vit_") and f"patch{PATCH}" in name and ":" not in name and timm.is_model(name)):
         raise ValueError(f"the backbone must be one of timm's ViTs with {PATCH}-pixel patches, not {name!r}")
-    return timm.create_model(
-        name, img_size=PATCH * TOKENS_A_SIDE, dynamic_img_size=True, num_classes=0, **settings
-    )
+    return timm.create_model(name, img_size=PATCH * TOKENS_A_SIDE, dynamic_img_size=True, num_classes=0, **settings)
 
 
 class ContextStream(nn.Module):
@@ -60,9 +58,7 @@ class ContextStream(nn.Module):
     def load_pretrained(self, file: Path | None = None) -> None:
         """Fill the frozen weights from the Hub, or from a file of that timm model."""
         try:
-            source = _vit(
-                self.name, pretrained=True, pretrained_cfg_overlay={"file": str(file)} if file else None
-            )
+            source = _vit(self.name, pretrained=True, pretrained_cfg_overlay={"file": str(file)} if file else None)
         except Exception as error:  # the Hub client, safetensors and torch each raise their own
             raise CheckpointError(f"the backbone {file or self.name} cannot be loaded: {error}") from error
         pretrained = source.state_dict()

@@ -27,9 +27,7 @@ class DualBranch(nn.Module):
         self.srm = nn.Sequential(*stage(30), *stage(32))
         lost = 2 * (kernel - 1)
         side = ((SIDE - lost) // 2 - lost) // 2
-        self.dense = nn.Sequential(
-            nn.Flatten(), nn.Linear(64 * side * side, 256), nn.ReLU(), nn.Linear(256, 2)
-        )
+        self.dense = nn.Sequential(nn.Flatten(), nn.Linear(64 * side * side, 256), nn.ReLU(), nn.Linear(256, 2))
 
     def forward(self, ela: Tensor, srm: Tensor) -> Tensor:
         return self.dense(torch.cat([self.ela(ela), self.srm(srm)], 1))

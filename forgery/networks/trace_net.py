@@ -35,16 +35,12 @@ class CloneComparison(nn.Module):
 
 
 class TraceNet(nn.Module):
-    def __init__(
-        self, backbone: str = "vit_small_patch14_dinov2.lvd142m", depth: int = 10, rank: int = 16
-    ) -> None:
+    def __init__(self, backbone: str = "vit_small_patch14_dinov2.lvd142m", depth: int = 10, rank: int = 16) -> None:
         super().__init__()
         self.traces = TraceStream()
         self.context = ContextStream(backbone, depth, rank)
         width = self.context.width
-        self.evidence = nn.Sequential(
-            nn.Conv2d(trace_stream.CHANNELS + CLONE_CHANNELS, 32, 3, padding=1), nn.GELU()
-        )
+        self.evidence = nn.Sequential(nn.Conv2d(trace_stream.CHANNELS + CLONE_CHANNELS, 32, 3, padding=1), nn.GELU())
         self.evidence_half = nn.Sequential(nn.Conv2d(32, 64, 4, 2, 1), nn.GELU())
         self.evidence_tokens = nn.Sequential(nn.Conv2d(64, 128, 4, 2, 1), nn.GELU(), silent(128, width))
         self.into_half, self.into_full = silent(64, 64), silent(32, 32)
@@ -80,9 +76,7 @@ class TraceNet(nn.Module):
         """Judge the picture by the peaks of its map, and by what lies under them."""
         flat = logits.flatten(1)
         top = flat.topk(min(256, flat.shape[1])).values
-        peaks = torch.stack(
-            [top[:, :n].mean(1) for n in (4, 32, 256)] + [flat.sigmoid().mean(1).add(1e-3).log()], 1
-        )
+        peaks = torch.stack([top[:, :n].mean(1) for n in (4, 32, 256)] + [flat.sigmoid().mean(1).add(1e-3).log()], 1)
         focus = flat.detach().softmax(1).view_as(logits)
         under = [(cells * focus).sum((2, 3)), (tokens * F.avg_pool2d(focus, CELLS) * CELLS**2).sum((2, 3))]
         features = torch.cat([*under, tokens.mean((2, 3)), peaks / 4], 1)

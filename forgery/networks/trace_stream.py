@@ -28,9 +28,7 @@ class TraceStream(nn.Module):
         self.typical = nn.Conv2d(64, 64, 1)
         self.eighth = Residual(64)
         self.sixteenth = nn.Sequential(ConvNorm(64, 96, 3, 2), Residual(96))
-        self.coarsest = nn.Sequential(
-            ConvNorm(96, 128, 3, 2), Residual(128), Residual(128), ConvNorm(128, 96, 1)
-        )
+        self.coarsest = nn.Sequential(ConvNorm(96, 128, 3, 2), Residual(128), Residual(128), ConvNorm(128, 96, 1))
         self.up_sixteenth = ConvNorm(96, 64)
         self.up_eighth = ConvNorm(64, 64)
         self.output = nn.Sequential(nn.Conv2d(64, 4 * (CHANNELS - 1), 1), nn.PixelShuffle(2), nn.ReLU())

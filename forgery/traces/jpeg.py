@@ -38,9 +38,7 @@ def _lattice_evidence() -> np.ndarray:
     size = np.arange(_BINS)[:, None] / _FINE
     step = np.arange(1, MAX_STEP + 1)
     miss, rounding = size - step * np.rint(size / step), 0.45
-    odds = np.log(
-        0.15 + 0.85 * step * np.exp(-0.5 * (miss / rounding) ** 2) / (rounding * np.sqrt(2 * np.pi))
-    )
+    odds = np.log(0.15 + 0.85 * step * np.exp(-0.5 * (miss / rounding) ** 2) / (rounding * np.sqrt(2 * np.pi)))
     return (odds * (size > 1.5) * (size < size[-1]) * (step > 1)).astype(np.float32)
 
 

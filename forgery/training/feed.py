@@ -28,9 +28,7 @@ class Feed(Dataset[Batch]):
 
     def __getitem__(self, step: int) -> Batch:
         shapes, shares = list(self.recipe.shapes), np.array(list(self.recipe.shapes.values()))
-        shape = shapes[
-            np.random.default_rng([self.seed, 0, step]).choice(len(shapes), p=shares / shares.sum())
-        ]
+        shape = shapes[np.random.default_rng([self.seed, 0, step]).choice(len(shapes), p=shares / shares.sum())]
         first = step * self.recipe.batch
         numbers = range(first + self.rank, first + self.recipe.batch, self.processes)
         return default_collate([self._inputs(number, shape) for number in numbers])
@@ -53,8 +51,7 @@ class Feed(Dataset[Batch]):
 
     def _arrays(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
         return {
-            name: np.require(array, requirements="W")
-            for name, array in self.objective.inputs(example, rng).items()
+            name: np.require(array, requirements="W") for name, array in self.objective.inputs(example, rng).items()
         }
 
     def _read(self, sample: Sample, shape: tuple[int, int], rng: np.random.Generator) -> Example:
@@ -69,16 +66,12 @@ class Feed(Dataset[Batch]):
 def _crop(
     pixels: np.ndarray, mask: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A crop on the JPEG grid, around part of the edit. A small picture is padded with its edge, as a mirror would be a clone."""
+    """On the JPEG grid, around part of the edit. Padding repeats the edge, as a mirror would be a clone."""
     size = np.array(mask.shape)
     marked = np.flatnonzero(mask)
-    centre = (
-        np.array(np.unravel_index(rng.choice(marked), mask.shape)) if len(marked) else rng.integers(0, size)
-    )
+    centre = np.array(np.unravel_index(rng.choice(marked), mask.shape)) if len(marked) else rng.integers(0, size)
     top, left = (
-        np.clip(centre - rng.uniform(0.2, 0.8, 2) * shape, 0, np.maximum(size - shape, 0)).astype(int)
-        // 16
-        * 16
+        np.clip(centre - rng.uniform(0.2, 0.8, 2) * shape, 0, np.maximum(size - shape, 0)).astype(int) // 16 * 16
     )
     window = np.s_[top : top + shape[0], left : left + shape[1]]
     missing = [(0, wanted - have) for wanted, have in zip(shape, mask[window].shape, strict=True)]

@@ -54,16 +54,10 @@ def launch(request: Request, notify: Callable[[str], None]) -> Progress:
         raise UsageError(f"a batch of {recipe.batch} cannot be shared among {processes.count()} processes")
     objective = pkgutil.resolve_name(recipe.objective)()
     pool = PhotoPool(find_photos(request.photos)) if request.photos else None
-    data = (
-        [TrainingData(name=name, pictures=count) for name, count in sorted(pool.counts.items())]
-        if pool
-        else []
-    )
+    data = [TrainingData(name=name, pictures=count) for name, count in sorted(pool.counts.items())] if pool else []
     sets, training, validation = _labelled(request, request.protocol or recipe.protocol, objective, notify)
     epoch = math.ceil(len(training) / recipe.batch)
-    steps = request.steps or (
-        request.epochs * epoch if request.epochs else recipe.steps or recipe.epochs * epoch
-    )
+    steps = request.steps or (request.epochs * epoch if request.epochs else recipe.steps or recipe.epochs * epoch)
     if not steps:
         raise UsageError("epochs count passes over a --dataset: on synthesis alone, give --steps")
     feed = Feed(
@@ -105,9 +99,7 @@ def _labelled(
         if not own:
             raise DataError(f"{dataset.name} has no pictures to train on under the protocol {protocol}")
         declared.append(
-            TrainingData(
-                name=dataset.name, pictures=len(own), protocol=parts.protocol, fingerprint=dataset.fingerprint
-            )
+            TrainingData(name=dataset.name, pictures=len(own), protocol=parts.protocol, fingerprint=dataset.fingerprint)
         )
         training += own
         validation += usable(parts.validation)

@@ -52,7 +52,7 @@ class Run:
             "batch": recipe.batch,
             "seed": self.feed.seed,
             "labelled share": self.feed.labelled_share,
-            "data": [data.model_dump(exclude={"terms"}) for data in self.data],
+            "data": [data.model_dump() for data in self.data],
         }
 
 
@@ -81,9 +81,7 @@ class _Trainer:
     def _resume(self) -> Progress | None:
         progress = read_progress(self.run.out)
         if progress is not None:
-            if changed := [
-                key for key, value in self.run.settings.items() if progress.settings.get(key) != value
-            ]:
+            if changed := [key for key, value in self.run.settings.items() if progress.settings.get(key) != value]:
                 raise UsageError(
                     f"{self.run.out} holds a run with other settings ({', '.join(changed)}): use another --out"
                 )
@@ -105,9 +103,7 @@ class _Trainer:
         loader = DataLoader(run.feed, batch_size=None, sampler=steps, num_workers=run.workers)
         started = saved = time.monotonic()
         earlier = progress.minutes
-        with tqdm(
-            total=run.steps, initial=progress.step, unit="step", mininterval=2, disable=not self.leads
-        ) as bar:
+        with tqdm(total=run.steps, initial=progress.step, unit="step", mininterval=2, disable=not self.leads) as bar:
             for batch in loader:
                 self._step(batch)
                 if progress.step % POINT_EVERY == 0 or progress.step == run.steps:
@@ -130,14 +126,10 @@ class _Trainer:
 
     def _loss(self, batch: Batch) -> tuple[torch.Tensor, dict[str, float]]:
         with mixed_precision(self.run.device, self.half):
-            loss, figures = self.objective.loss(
-                self.network, {k: v.to(self.run.device) for k, v in batch.items()}
-            )
+            loss, figures = self.objective.loss(self.network, {k: v.to(self.run.device) for k, v in batch.items()})
         if not loss.isfinite():
             raise ForgeryError(f"the loss diverged at step {self.progress.step}; the last checkpoint is kept")
-        return loss, {"loss": loss.item()} | {
-            key: value for key, value in figures.items() if math.isfinite(value)
-        }
+        return loss, {"loss": loss.item()} | {key: value for key, value in figures.items() if math.isfinite(value)}
 
     def _step(self, batch: Batch) -> None:
         self.network.train()
@@ -177,9 +169,7 @@ class _Trainer:
         run, progress = self.run, self.progress
         progress.scaler = self.scaler.state_dict()
         save_state(run.out, progress, self.network, self.optimizer)
-        if progress.best_loss is None or (
-            progress.stale_epochs == 0 and VALIDATION + "loss" in progress.curves[-1]
-        ):
+        if progress.best_loss is None or (progress.stale_epochs == 0 and VALIDATION + "loss" in progress.curves[-1]):
             own = Training(
                 recipes=[run.name],
                 data=run.data,
@@ -189,9 +179,7 @@ class _Trainer:
                 hardware=describe(run.device),
             )
             training = combined(progress.inherited, own)
-            config = Config(
-                architecture=self.recipe.architecture, options=self.recipe.options, training=training
-            )
+            config = Config(architecture=self.recipe.architecture, options=self.recipe.options, training=training)
             write_checkpoint(run.out, config, self.network)
         write_curves(run.out, progress.curves, picture=final)
 

@@ -53,6 +53,4 @@ class DualBranch(Objective):
 
     def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
         logits, labels = network(batch["ela"], batch["srm"]).float(), batch["label"]
-        return F.cross_entropy(logits, labels), {
-            "accuracy": float((logits.argmax(1) == labels).float().mean())
-        }
+        return F.cross_entropy(logits, labels), {"accuracy": float((logits.argmax(1) == labels).float().mean())}

@@ -76,7 +76,7 @@ RECIPES = {
     ),
     "trace-net-context": Recipe(
         "trace-net, stage 1b: the scene stream and the decoder alone",
-        "trace-net",
+        "trace-net-context",
         "forgery.training.trace_objectives:Context",
         warm_hold_decay(8e-4),
         {(256, 384): 0.55, (384, 256): 0.25, (320, 320): 0.1, (384, 512): 0.1},
@@ -102,9 +102,7 @@ RECIPES = {
         untouched=0.28,
     ),
     "cau-net": _CAU_NET,
-    "rru-net": replace(
-        _CAU_NET, summary="RRU-Net, likewise", architecture="rru-net", options=_CAU_NET.options | _RRU
-    ),
+    "rru-net": replace(_CAU_NET, summary="RRU-Net, likewise", architecture="rru-net", options=_CAU_NET.options | _RRU),
     "dual-branch": Recipe(
         "the dual-branch classifier on synthesis",
         "dual-branch",

@@ -30,9 +30,7 @@ class Progress(BaseModel):
     scaler: dict[str, Any] = {}
 
 
-def save_state(
-    folder: Path, progress: Progress, network: nn.Module, optimizer: torch.optim.Optimizer
-) -> None:
+def save_state(folder: Path, progress: Progress, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
     tensors = {f"network/{key}": value for key, value in network.state_dict().items()}
     for index, slots in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{index}/{name}": value for name, value in slots.items() if value is not None}
@@ -66,8 +64,6 @@ def load_state(folder: Path, network: nn.Module, optimizer: torch.optim.Optimize
         index, _, slot = name.partition("/")
         # Fused optimizers pair elements by their place in memory, so each slot takes its parameter's layout.
         own = parameters[int(index)]
-        slots.setdefault(int(index), {})[slot] = (
-            torch.empty_like(own).copy_(value) if value.ndim else value.clone()
-        )
+        slots.setdefault(int(index), {})[slot] = torch.empty_like(own).copy_(value) if value.ndim else value.clone()
     network.load_state_dict(weights)
     optimizer.load_state_dict({"state": slots, "param_groups": optimizer.state_dict()["param_groups"]})

@@ -57,7 +57,7 @@ class Context(Objective):
 
     def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
         network = TraceNet(**options)
-        network.traces.requires_grad_(False)
+        del network.traces  # untrained weights must not reach a checkpoint that a later stage starts from
         return network
 
     def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:
@@ -74,9 +74,7 @@ class Context(Objective):
 
     def evidence(self, network: Any, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         nothing = torch.zeros_like(batch["mask"])
-        traces, clones, sides = (
-            nothing.expand(-1, n, -1, -1) for n in (trace_stream.CHANNELS, CLONE_CHANNELS, 2)
-        )
+        traces, clones, sides = (nothing.expand(-1, n, -1, -1) for n in (trace_stream.CHANNELS, CLONE_CHANNELS, 2))
         return traces, clones, sides
 
     def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
@@ -96,6 +94,11 @@ class Fused(Context):
     """The whole network behind a frozen trace stream. Each kind of evidence is withheld now and then."""
 
     tokens = 400
+
+    def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
+        network = TraceNet(**options)
+        network.traces.requires_grad_(False)
+        return network
 
     def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:
         if not any(name.startswith("traces.") for name in filled):

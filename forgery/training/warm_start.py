@@ -16,16 +16,14 @@ def warm_start(network: nn.Module, models: Sequence[str]) -> tuple[Training, set
 
     Returns the training that the network inherits, and the names of the tensors that were filled.
     """
-    own, inherited, filled = network.state_dict(), Training(), set()
+    own, inherited, filled = network.state_dict(), Training(), set[str]()
     for model in models:
         checkpoint = find_checkpoint(model)
         try:
             tensors = load_file(checkpoint.folder / WEIGHTS_FILE)
         except (OSError, SafetensorError) as error:
             raise CheckpointError(f"{WEIGHTS_FILE} of {checkpoint.name} cannot be read: {error}") from error
-        fitting = {
-            key: value for key, value in tensors.items() if key in own and own[key].shape == value.shape
-        }
+        fitting = {key: value for key, value in tensors.items() if key in own and own[key].shape == value.shape}
         if 2 * len(fitting) < len(tensors):
             raise CheckpointError(f"{checkpoint.name} does not fit this recipe's network")
         network.load_state_dict(fitting, strict=False)
@@ -35,9 +33,10 @@ def warm_start(network: nn.Module, models: Sequence[str]) -> tuple[Training, set
 
 
 def combined(earlier: Training, later: Training) -> Training:
+    sources = sorted([*earlier.data, *later.data], key=lambda data: (data.name, data.pictures))
     return Training(
         recipes=[*earlier.recipes, *later.recipes],
-        data=[*earlier.data, *(data for data in later.data if data not in earlier.data)],
+        data=list({(data.name, data.protocol, data.fingerprint): data for data in sources}.values()),
         steps=earlier.steps + later.steps,
         samples=earlier.samples + later.samples,
         minutes=round(earlier.minutes + later.minutes, 1),

@@ -7,6 +7,7 @@ from forgery.cli.program import run_program
 
 COMMANDS = {
     "push": "publish a model's weights, config and card",
+    "card": "print the card that a model would be published with",
     "deploy": "publish the models, and a Space that loads them",
 }
 

@@ -22,15 +22,11 @@ LAYOUTS = {
 }
 
 
-def open_set(
-    spec: str, allow_partial: bool = False, notify: Callable[[str], None] = lambda message: None
-) -> DataSet:
+def open_set(spec: str, allow_partial: bool = False, notify: Callable[[str], None] = lambda message: None) -> DataSet:
     """Open `NAME=PLACE`, where the place is a download, a packed folder or a Hub id. Problems go to `notify`."""
     layout, _, place = spec.partition("=")
     if layout not in LAYOUTS or not place:
-        raise UsageError(
-            f"a data set is given as NAME=DIR, with NAME one of {', '.join(LAYOUTS)}; not {spec!r}"
-        )
+        raise UsageError(f"a data set is given as NAME=DIR, with NAME one of {', '.join(LAYOUTS)}; not {spec!r}")
     path = Path(place).expanduser()
     if is_packed(path) or (not path.exists() and looks_like_repo_id(place)):
         return open_packed(layout, path if path.exists() else place, allow_partial, notify)

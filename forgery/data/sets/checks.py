@@ -34,17 +34,11 @@ def checked(
     _refuse_inverted(name, kept)
     tampered = sum(sample.tampered for sample in kept)
     counts = (("tampered", tampered, layout.tampered), ("authentic", len(kept) - tampered, layout.authentic))
-    causes = [
-        f"{have} of {full} {what} pictures"
-        for what, have, full in counts
-        if full is not None and have != full
-    ]
+    causes = [f"{have} of {full} {what} pictures" for what, have, full in counts if full is not None and have != full]
     known = {"missing masks": layout.without_mask, "mis-sized masks": layout.mis_sized}
     causes += [f"{count} {defect}" for defect, count in defects.items() if count > known.get(defect, 0)]
     if causes and not allow_partial:
-        raise DataError(
-            f"{name} is incomplete: it has {', '.join(causes)}. --allow-partial runs what is there"
-        )
+        raise DataError(f"{name} is incomplete: it has {', '.join(causes)}. --allow-partial runs what is there")
     return DataSet(name, kept, fingerprint(kept), bool(causes), problems)
 
 
@@ -110,6 +104,7 @@ def _refuse_inverted(name: str, samples: list[Sample]) -> None:
             suspects.append(sample)
     if 4 * len(suspects) > len(looked_at):
         raise DataError(
-            f"the masks of {name} look inverted: {len(suspects)} of {len(looked_at)}, such as that of {suspects[0].key}, "
+            f"the masks of {name} look inverted: {len(suspects)} of {len(looked_at)}, such as that of "
+            f"{suspects[0].key}, "
             f"mark most of the picture. In this set {suspects[0].marks} must mark tampering"
         )

@@ -35,9 +35,7 @@ def _imd2020(root: Path) -> Iterator[Sample]:
     for stem, path in files.items():
         if not stem.endswith("_mask"):
             beside = originals.get(path.parent, [])
-            source = (
-                beside[0] if len(beside) == 1 else stem.partition("_")[0]
-            )  # a flattened copy has no folder a photo
+            source = beside[0] if len(beside) == 1 else stem.partition("_")[0]  # a flattened copy has no folder a photo
             yield Sample(stem, path, not stem.endswith("_orig"), files.get(f"{stem}_mask"), sources=(source,))
 
 

@@ -25,9 +25,7 @@ def read_reference(path: Path) -> list[dict[str, str]]:
     if header is None:
         raise DataError(f"{path.name} has no header with a ProbeFileName column")
     try:
-        names, *lines = csv.reader(
-            io.StringIO(text[header.start() :]), delimiter=header[1], skipinitialspace=True
-        )
+        names, *lines = csv.reader(io.StringIO(text[header.start() :]), delimiter=header[1], skipinitialspace=True)
     except csv.Error as error:
         raise DataError(f"{path.name} cannot be read: {error}") from error
     names = [name.strip().lower() for name in names]

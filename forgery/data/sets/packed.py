@@ -58,32 +58,26 @@ def is_packed(path: Path) -> bool:
     return (path / MANIFEST_FILE).is_file()
 
 
-def open_packed(
-    layout: str, place: Path | str, allow_partial: bool, notify: Callable[[str], None]
-) -> DataSet:
-    folder = (
-        place if isinstance(place, Path) else download(place, "dataset", [MANIFEST_FILE, "data/*.parquet"])
-    )
+def open_packed(layout: str, place: Path | str, allow_partial: bool, notify: Callable[[str], None]) -> DataSet:
+    folder = place if isinstance(place, Path) else download(place, "dataset", [MANIFEST_FILE, "data/*.parquet"])
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
     except (OSError, ValidationError) as error:
-        raise DataError(
-            f"{place} has no valid {MANIFEST_FILE}: make it with `forgery-benchmark pack`"
-        ) from error
+        raise DataError(f"{place} has no valid {MANIFEST_FILE}: make it with `forgery-benchmark pack`") from error
     if manifest.format_version > PACK_VERSION:
         raise DataError(f"{place} was packed by a newer release: upgrade image-forgery")
     if manifest.name.partition(":")[0] != layout:
         raise DataError(f"{place} holds {manifest.name}, not {layout}")
     if manifest.partial and not allow_partial:
         raise DataError(f"{place} holds only part of {manifest.name}. --allow-partial runs what is there")
-    files = tuple(
-        str(folder.resolve() / shard_name(index, manifest.shards)) for index in range(manifest.shards)
-    )
+    files = tuple(str(folder.resolve() / shard_name(index, manifest.shards)) for index in range(manifest.shards))
     try:
         samples = []
         for index, row in enumerate(_table(files, manifest.fingerprint)):
             image, mask = (Cell(files, manifest.fingerprint, index, column) for column in ("image", "mask"))
-            plain = {column: row[column] for column in PLAIN_COLUMNS} | {"sources": tuple(row["sources"])}
+            plain: dict[str, Any] = {column: row[column] for column in PLAIN_COLUMNS} | {
+                "sources": tuple(row["sources"])
+            }
             samples.append(Sample(image=image, mask=mask if row["mask"] else None, **plain))
     except Exception as error:  # datasets and pyarrow raise many kinds for a damaged file
         raise DataError(f"the packed set {place} is damaged: {error}") from error

@@ -57,9 +57,7 @@ def _folder(root: Path) -> Iterator[Sample]:
         for name, path in files[role]:
             key = path.relative_to(root).as_posix()
             note, tampered = notes.get(key, Note()), role == "tampered"
-            yield Sample(
-                key, path, tampered, masks.get(name) if tampered else None, note.kind, (note.source or key,)
-            )
+            yield Sample(key, path, tampered, masks.get(name) if tampered else None, note.kind, (note.source or key,))
 
 
 def _benco(listing: Path) -> Iterator[Sample]:
@@ -70,9 +68,7 @@ def _benco(listing: Path) -> Iterator[Sample]:
     for index, (picture, mask) in enumerate(rows):
         name, mask_path = Path(picture).name, listing.parent / mask
         key = name if names[name] == 1 else f"{index}/{name}"
-        yield Sample(
-            key, listing.parent / picture, mask != "Negative", mask_path if mask_path.is_file() else None
-        )
+        yield Sample(key, listing.parent / picture, mask != "Negative", mask_path if mask_path.is_file() else None)
 
 
 FOLDER = Layout(_folder)

@@ -23,9 +23,7 @@ class Example:
     source: str = ""  # the photo that was edited
 
 
-def synthesize(
-    pool: PhotoPool, seed: Sequence[int], shape: tuple[int, int], kind: str | None = None
-) -> Example:
+def synthesize(pool: PhotoPool, seed: Sequence[int], shape: tuple[int, int], kind: str | None = None) -> Example:
     """One picture with an edit of that kind, a random kind for None, or no edit for `UNTOUCHED`.
 
     The photo and its history depend on the seed alone, so that only the edit tells the kinds apart.
@@ -40,9 +38,7 @@ def synthesize(
         while not mask.any() or edit_rng.random() < 0.1:
             EDITS[kind][0](edit_rng, canvas, pool)
             mask = later.move_mask(canvas.mask.astype(np.float32)) >= 0.5
-    return Example(
-        apply(later.steps, canvas.pixels), mask, kind, f"{canvas.photo.collection}/{canvas.photo.path.name}"
-    )
+    return Example(apply(later.steps, canvas.pixels), mask, kind, f"{canvas.photo.collection}/{canvas.photo.path.name}")
 
 
 def _host(rng: np.random.Generator, pool: PhotoPool, shape: tuple[int, int]) -> Canvas:

@@ -63,13 +63,9 @@ def backdrop(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
     """Replace a labelled region, such as the sky, or one side of the picture, with another photo's."""
     coverage = object_shape(rng, canvas.labels, 0.5) if rng.random() < 0.5 else None
     if coverage is None:
-        shift = (
-            rng.choice([-1, 1]) * rng.uniform(0.2, 0.45) * np.array(canvas.shape) * rng.permutation([0, 1])
-        )
+        shift = rng.choice([-1, 1]) * rng.uniform(0.2, 0.45) * np.array(canvas.shape) * rng.permutation([0, 1])
         matrix = np.column_stack([np.eye(2), shift[::-1]])
-        coverage = cv2.warpAffine(
-            drawn_shape(rng, canvas.shape, rng.uniform(0.25, 0.6)), matrix, canvas.shape[::-1]
-        )
+        coverage = cv2.warpAffine(drawn_shape(rng, canvas.shape, rng.uniform(0.25, 0.6)), matrix, canvas.shape[::-1])
     donor = degrade.resize(pool.draw(rng, canvas.shape).read().pixels, canvas.shape)
     piece = Piece(earlier_life(rng, donor, pool.jpeg_tables, resampled=True), coverage)
     if rng.random() < 0.5:
@@ -83,9 +79,7 @@ def transplant(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> Non
     if coverage is None:
         return splice(rng, canvas, pool)
     left, top, width, height = cv2.boundingRect(coverage)
-    matrix = cv2.getRotationMatrix2D(
-        (left + width / 2, top + height / 2), rng.normal(0, 2), rng.uniform(1.06, 1.3)
-    )
+    matrix = cv2.getRotationMatrix2D((left + width / 2, top + height / 2), rng.normal(0, 2), rng.uniform(1.06, 1.3))
     size = canvas.shape[::-1]
     pixels = cv2.warpAffine(canvas.pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     coverage = cv2.warpAffine(coverage, matrix, size)
@@ -124,18 +118,12 @@ def removal(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
     )
     fill = degrade.resize(fill, (coverage.shape[0], coverage.shape[1]))
     if rng.random() < 0.75:
-        side = (
-            max(coverage.shape)
-            if rng.random() < 0.4
-            else max(16, max(coverage.shape) // int(rng.integers(2, 5)))
-        )
+        side = max(coverage.shape) if rng.random() < 0.4 else max(16, max(coverage.shape) // int(rng.integers(2, 5)))
         _stamp(rng, canvas.pixels, hole, fill, side)
     canvas.blend(window, fill, soft_edge(rng, coverage, feathered=1.5))
 
 
-def _stamp(
-    rng: np.random.Generator, pixels: np.ndarray, hole: np.ndarray, fill: np.ndarray, side: int
-) -> None:
+def _stamp(rng: np.random.Generator, pixels: np.ndarray, hole: np.ndarray, fill: np.ndarray, side: int) -> None:
     """Cover a smooth fill with overlapping patches of the picture that look most like it."""
     step = side if side >= max(fill.shape[:2]) else side * 3 // 4
     for top in range(0, fill.shape[0], step):
@@ -144,15 +132,9 @@ def _stamp(
             height, width = target.shape[:2]
             corners = rng.integers(0, np.array(hole.shape) - (height, width) + 1, (14, 2))
             windows = [np.s_[y : y + height, x : x + width] for y, x in corners]
-            best = min(
-                windows, key=lambda w: cv2.norm(pixels[w], target, cv2.NORM_L1) + 3 * cv2.sumElems(hole[w])[0]
-            )
-            rows, columns = (
-                np.minimum(np.arange(1, n + 1) / max(1, side - step), 1) for n in (height, width)
-            )
-            opacity = np.outer(rows if top else np.ones(height), columns if left else np.ones(width))[
-                ..., None
-            ]
+            best = min(windows, key=lambda w: cv2.norm(pixels[w], target, cv2.NORM_L1) + 3 * cv2.sumElems(hole[w])[0])
+            rows, columns = (np.minimum(np.arange(1, n + 1) / max(1, side - step), 1) for n in (height, width))
+            opacity = np.outer(rows if top else np.ones(height), columns if left else np.ones(width))[..., None]
             target[:] = degrade.to_bytes(opacity * pixels[best] + (1 - opacity) * target)
 
 
@@ -182,9 +164,7 @@ def text(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
     words = "".join(rng.choice(list(string.ascii_letters + string.digits * 4 + "  "), rng.integers(3, 12)))
     height, width = np.minimum((int(size * 1.4), int(font.getlength(words)) + 6), canvas.shape)
     corners = rng.integers(0, np.array(canvas.shape) - (height, width) + 1, (6, 2))
-    window = min(
-        (np.s_[y : y + height, x : x + width] for y, x in corners), key=lambda w: canvas.pixels[w].std()
-    )
+    window = min((np.s_[y : y + height, x : x + width] for y, x in corners), key=lambda w: canvas.pixels[w].std())
     paper = degrade.blur(canvas.pixels[window], sigma=size / 3)
     strip = Image.fromarray(paper)
     ink = rng.integers(0, 80, 3) + (0 if paper.mean() > 120 else 175)

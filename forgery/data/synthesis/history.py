@@ -32,9 +32,7 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 def random_resize(rng: np.random.Generator, shape: tuple[int, int], factor: float) -> Step:
     """A resize by about `factor`; only area averaging is fit for strong shrinking."""
     interpolation = INTERPOLATIONS[rng.integers(len(INTERPOLATIONS))]
-    return partial(
-        degrade.resize, shape=shape, interpolation=cv2.INTER_AREA if factor < 0.5 else interpolation
-    )
+    return partial(degrade.resize, shape=shape, interpolation=cv2.INTER_AREA if factor < 0.5 else interpolation)
 
 
 # Who saves a JPEG -> how often they use each family of tables.
@@ -51,7 +49,7 @@ def random_jpeg(rng: np.random.Generator, camera_tables: Sequence[Tables], saver
     if family == "photoshop":
         quality = PHOTOSHOP_TABLES[rng.integers(len(PHOTOSHOP_TABLES))]
     elif family == "camera" and camera_tables:
-        quality = camera_tables[rng.integers(len(camera_tables))]
+        quality = camera_tables[int(rng.integers(len(camera_tables)))]
     elif family == "common":
         quality = int(rng.choice([70, 75, 75, 75, 80, 80, 85, 90]))
     elif family == "fine":
@@ -98,9 +96,7 @@ class LaterLife:
     move_mask: Step
 
 
-def later_life(
-    rng: np.random.Generator, shape: tuple[int, int], camera_tables: Sequence[Tables]
-) -> LaterLife:
+def later_life(rng: np.random.Generator, shape: tuple[int, int], camera_tables: Sequence[Tables]) -> LaterLife:
     def save() -> Step:
         return random_jpeg(rng, camera_tables, "editor")
 

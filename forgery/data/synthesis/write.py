@@ -20,9 +20,7 @@ SHEET_COLUMNS, SHEET_PICTURES = 6, 36
 SIDES = range(64, 4097)
 
 
-def write_set(
-    pool: PhotoPool, out: Path, count: int, shape: tuple[int, int], seed: int, kind: str | None
-) -> None:
+def write_set(pool: PhotoPool, out: Path, count: int, shape: tuple[int, int], seed: int, kind: str | None) -> None:
     """Every picture is a PNG of what its last save left, so that no header gives its class away."""
     if kind is not None and kind not in EDITS:
         raise UsageError(f"no edit {kind!r}: choose from {', '.join(EDITS)}")
@@ -48,9 +46,7 @@ def write_set(
 
 
 def _tile(example: Example) -> np.ndarray:
-    tile = np.pad(
-        tinted(shrink_to(example.pixels, 256), example.mask * np.float32(0.6)), ((2, 20), (2, 2), (0, 0))
-    )
+    tile = np.pad(tinted(shrink_to(example.pixels, 256), example.mask * np.float32(0.6)), ((2, 20), (2, 2), (0, 0)))
     return cv2.putText(
         tile,
         example.kind,

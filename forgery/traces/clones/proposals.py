@@ -115,16 +115,12 @@ def warps(grey: np.ndarray, most: int = 3) -> Iterator[Proposal]:
         likeness[own, twin] = -1
         ratio = (1.001 - best) / (1.001 - likeness.max(1))
         kept = np.argsort(ratio, kind="stable")[: min(200, int((ratio < 0.72).sum()))]
-        pairs = np.unique(
-            np.vstack([np.column_stack([kept, twin[kept]]), np.column_stack([twin[kept], kept])]), axis=0
-        )
+        pairs = np.unique(np.vstack([np.column_stack([kept, twin[kept]]), np.column_stack([twin[kept], kept])]), axis=0)
         found += list(_consistent(points, frames, pairs, flip, most))
     yield from sorted(found, key=lambda proposal: -len(proposal.points))[:most]
 
 
-def _consistent(
-    points: np.ndarray, frames: np.ndarray, pairs: np.ndarray, flip: bool, most: int
-) -> Iterator[Proposal]:
+def _consistent(points: np.ndarray, frames: np.ndarray, pairs: np.ndarray, flip: bool, most: int) -> Iterator[Proposal]:
     """Each match implies a whole similarity. Fit the matches that agree with the best supported one."""
     if len(pairs) < 6:
         return

@@ -50,10 +50,7 @@ def _distinctness(a: np.ndarray, b: np.ndarray, region: np.ndarray) -> float:
     window = np.s_[top : top + height, left : left + width]
     inside, around = a[window] * region[window], np.pad(b, 2)[top : top + height + 4, left : left + width + 4]
     fits = np.array(
-        [
-            [np.einsum("ij,ij", inside, around[y : y + height, x : x + width]) for x in range(5)]
-            for y in range(5)
-        ]
+        [[np.einsum("ij,ij", inside, around[y : y + height, x : x + width]) for x in range(5)] for y in range(5)]
     )
     here = fits[2, 2]
     fits[1:4, 1:4] = -np.inf
@@ -153,9 +150,7 @@ def _usable(
 def _region(alike: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The parts that hold matched points, without specks and holes."""
     mask = cv2.morphologyEx(alike.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    count, labels = cv2.connectedComponents(
-        cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    )
+    count, labels = cv2.connectedComponents(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)))
     columns, rows = np.clip(np.rint(points), 0, np.array(mask.shape[::-1]) - 1).astype(int).T
     held = np.bincount(labels[rows, columns], minlength=count) >= 2
     held[0] = False

@@ -1,0 +1,33 @@
+"""`forgery report`"""
+
+import argparse
+from pathlib import Path
+
+from forgery.cli.program import add_model_arguments, say
+from forgery.errors import PictureError, UsageError
+from forgery.files import PICTURE_SUFFIXES, write_atomically
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("picture", type=Path)
+    parser.add_argument("--out", type=Path, required=True, help="the HTML file")
+    parser.add_argument("--location", action="store_true", help="include the GPS position and place names")
+    add_model_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.out.suffix.lower() in PICTURE_SUFFIXES or args.out.resolve() == args.picture.resolve():
+        raise UsageError("--out names a picture: give an HTML file")
+    from forgery import load
+    from forgery.picture import read_picture
+    from forgery.report import html_report
+
+    try:
+        picture = read_picture(args.picture)
+    except PictureError as error:
+        raise PictureError(f"{args.picture}: {error}") from error
+    detector = load(args.model, args.device)
+    analysis = detector.analyze(picture)
+    write_atomically(args.out, html_report(args.picture.name, picture, detector, analysis, args.location))
+    say(f"{analysis.verdict}; the report is {args.out}")
+    return 0

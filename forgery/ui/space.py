@@ -1,0 +1,43 @@
+"""The page on a Space: on ZeroGPU, a dedicated GPU or a CPU alike."""
+
+from pathlib import Path
+from typing import Any
+
+try:
+    import spaces  # every Space has it, and it must come before anything that starts CUDA
+except ImportError:
+    spaces = None
+
+import torch
+
+from forgery import load
+from forgery.allocator import keep_freed_memory
+from forgery.detectors.registry import bundled_models
+from forgery.sources import read_sources
+from forgery.ui.page import Page
+from forgery.ui.service import Service
+
+GPU_SECONDS = 15  # a short booking costs visitors less of their quota, and gets an earlier turn
+
+
+def space_page(folder: Path) -> Page:
+    """Models are loaded and moved to their device here, at start-up, as ZeroGPU requires."""
+    keep_freed_memory()
+    sources = read_sources(folder)
+    detectors = []
+    for name, model in (sources.models or {name: name for name in bundled_models()}).items():
+        detectors.append(load(model))
+        detectors[-1].name = name
+
+    def run_network(index: int, inputs: Any) -> Any:
+        with torch.inference_mode():
+            return detectors[index].infer(inputs)
+
+    # On ZeroGPU this runs in a forked process, with pickled arguments. Decoding and traces stay outside it.
+    return Page(
+        Service(
+            detectors,
+            sources.results,
+            spaces.GPU(duration=GPU_SECONDS)(run_network) if spaces else run_network,
+        )
+    )

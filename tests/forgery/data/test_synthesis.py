@@ -1,0 +1,84 @@
+import json
+
+import numpy as np
+import pytest
+
+from forgery.cli import main
+from forgery.data import synthesis
+from forgery.data.photos import PhotoPool, find_photos
+from forgery.data.sets import open_set
+from forgery.data.synthesis import UNTOUCHED, synthesize
+from forgery.data.synthesis.edits import EDITS
+from forgery.data.synthesis.history import LaterLife
+from forgery.errors import DataError
+from tests.support.pictures import box_mask, photo, write
+
+SHAPE = (128, 160)
+
+
+@pytest.fixture(scope="module")
+def pool(photos):
+    return PhotoPool(find_photos([photos]))
+
+
+def test_it_is_seeded(pool):
+    first, again, other = (synthesize(pool, [seed], SHAPE) for seed in (1, 1, 2))
+    assert np.array_equal(first.pixels, again.pixels) and np.array_equal(first.mask, again.mask)
+    assert not np.array_equal(first.pixels, other.pixels)
+
+
+@pytest.mark.parametrize("kind", EDITS)
+def test_masks_are_exact(pool, kind, monkeypatch):
+    monkeypatch.setattr(synthesis, "later_life", lambda rng, shape, tables: LaterLife(shape, [], np.asarray))
+    shares = []
+    for seed in range(12):
+        forged, untouched = (synthesize(pool, [seed], SHAPE, k) for k in (kind, UNTOUCHED))
+        changed = (forged.pixels != untouched.pixels).any(2)
+        assert forged.mask.any() and not changed[~forged.mask].any()
+        shares.append(changed[forged.mask].mean())
+    assert np.median(shares) > 0.8
+
+
+def test_both_classes_get_the_same_history(pool, monkeypatch):
+    def mark_only(rng, canvas, pool):
+        canvas.mask[: int(rng.integers(20, 40))] = True
+
+    monkeypatch.setitem(EDITS, "splice", (mark_only, 1))
+    for seed in range(40):
+        forged, untouched = (synthesize(pool, [seed], SHAPE, kind) for kind in ("splice", UNTOUCHED))
+        assert np.array_equal(forged.pixels, untouched.pixels) and not untouched.mask.any()
+
+
+def test_one_small_photo_without_a_mask_is_enough(tmp_path):
+    write(tmp_path / "only.png", photo(shape=(40, 50)))
+    pool = PhotoPool(find_photos([tmp_path]))
+    assert all(synthesize(pool, [seed], (64, 200)).pixels.shape == (64, 200, 3) for seed in range(60))
+
+
+def test_bad_photos_are_named(tmp_path):
+    write(tmp_path / "images" / "a.png", photo())
+    write(tmp_path / "masks" / "a.png", box_mask((50, 50)))
+    with pytest.raises(DataError, match=r"a\.png is not the size"):
+        find_photos([tmp_path])[0].labels()
+    (tmp_path / "images" / "b.jpg").touch()
+    with pytest.raises(DataError, match=r"b\.jpg: the file is empty"):
+        find_photos([tmp_path])
+
+
+def test_the_command_writes_a_set_and_keeps_what_is_there(photos, tmp_path):
+    arguments = ["synth", str(photos), "--out", str(tmp_path / "set"), "--count", "8", "--size", "160", "128"]
+    assert main(arguments) == 0
+    samples = open_set(f"folder={tmp_path / 'set'}").samples
+    assert sum(bool(sample.mask) for sample in samples) == 4 and len(samples) == 8
+    assert {s.kind for s in samples} == {
+        n["kind"] for n in json.loads((tmp_path / "set/samples.json").read_text()).values()
+    }
+    assert (tmp_path / "set/contact-sheet.jpg").exists()
+    assert main(arguments) == 2
+
+
+def test_gather_keeps_bytes_and_leaves_out_test_look_alikes(tmp_path):
+    images = tmp_path / "clones/BSDS500/BSDS500/data/images/train"
+    kept, _ = (write(images / f"{name}.jpg", photo(shape=(200, 200))) for name in ("1", "103041"))
+    assert main(["gather", str(tmp_path / "clones"), "--out", str(tmp_path / "out")]) == 0
+    assert [path.read_bytes() for path in (tmp_path / "out").rglob("*.jpg")] == [kept.read_bytes()]

@@ -1,0 +1,19 @@
+"""Models that join the benchmark as Python callables."""
+
+import os
+import time
+
+import numpy as np
+
+
+def green(pixels):
+    if log := os.environ.get("CALL_LOG"):
+        with open(log, "a") as file:  # noqa: PTH123
+            file.write(f"{os.getpid()}\n")
+        time.sleep(0.03)
+    red, level, blue = np.moveaxis(pixels.astype(np.float32), 2, 0)
+    return np.clip((level - np.maximum(red, blue)) / 255, 0, 1) * float(os.environ.get("GREEN_GAIN", "1"))
+
+
+def logits(pixels):
+    return green(pixels) * 10 - 5
