@@ -1,4 +1,5 @@
 import os
+import re
 import tempfile
 
 # The Hub client reads these on import. No test may reach the real Hub, or use the developer's token or cache.
@@ -19,10 +20,12 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import forgery
 from forgery.checkpoint import Config, Thresholds, write_checkpoint
 from forgery.networks.cau_net import CauNet
+from tests.support.browser import PATIENCE, QUIET, chromium_path
 from tests.support.loopback_hub import WRITER, LoopbackHub
 from tests.support.pictures import box_mask, photo, write, write_folder_set
 
@@ -89,3 +92,20 @@ def loopback_hub(tmp_path, monkeypatch):
     yield server
     server.stop()
     huggingface_hub.close_session()
+
+
+@pytest.fixture
+def tab():
+    """A browser tab that reaches loopback only. `tab.outside` lists what else it asked for."""
+    if not chromium_path():
+        pytest.skip("Chromium is not installed")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium_path(), args=QUIET) as browser,
+    ):
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        page.set_default_timeout(PATIENCE)
+        page.outside = []
+        elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1:)")
+        page.route(elsewhere, lambda route: (page.outside.append(route.request.url), route.abort()))
+        yield page

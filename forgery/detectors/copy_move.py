@@ -16,7 +16,7 @@ from forgery.traces.clones import Clones, find_clones
 from forgery.traces.clones.verify import Clone
 from forgery.traces.jpeg import compression_evidence, luminance, misfit
 
-MARKED_FROM = 0.4
+MARKED_FROM = 0.5
 SOURCE_HEAT = 0.3  # visible, and under the mask's threshold
 
 
@@ -48,20 +48,24 @@ class CopyMoveDetector(Detector):
     def conclude(self, inputs: tuple[Clones, np.ndarray, np.ndarray], outputs: None, shape: tuple[int, int]) -> Finding:
         clones, edges, misfits = inputs
         heat, pairs = np.zeros_like(edges), []
+        score = max(map(conviction, clones.found), default=0.0)
         all_sides = clones.on_grid(edges.shape)[1].reshape(-1, 2, *edges.shape)
         for clone, sides in zip(clones.found, all_sides, strict=False):
             strength = conviction(clone)
-            if strength < MARKED_FROM or (sides.max(0) * (heat > 0)).sum() > 0.5 * sides.max(0).sum():
+            if strength < max(MARKED_FROM, score - 0.2) or (sides.max(0) * (heat > 0)).sum() > 0.5 * sides.max(0).sum():
                 continue
             first, second = (_pastedness(side, edges, misfits) for side in sides)
-            copy = int(second > first - 4 * clone.sharper)  # resampling smooths the copy
+            copy = int(second > first - 5 * clone.sharper)  # resampling smooths the copy
             heat = np.maximum(heat, np.maximum(sides[copy] * (0.8 + strength / 5), sides[1 - copy] * SOURCE_HEAT))
             pairs.append(clone_pair(sides[1 - copy], sides[copy], strength, shape))
-        score = max(map(conviction, clones.found), default=0.0)
         return Finding(score, np.clip(resize(heat, shape), 0, 1), tuple(pairs))
 
 
 def _pastedness(side: np.ndarray, edges: np.ndarray, misfits: np.ndarray) -> float:
     """A pasted region has a seam around it, and has left the JPEG grid that the rest is on."""
-    rim = cv2.dilate(side, None, iterations=2) - side
-    return float((rim * edges).sum() / (rim.sum() + 1e-3) + 8 * (side * misfits).sum() / (side.sum() + 1e-3))
+
+    def mean(values: np.ndarray, weights: np.ndarray) -> float:
+        return float((values * weights).sum() / (weights.sum() + 1e-3))
+
+    seam = cv2.dilate(side, None) - cv2.erode(side, None)
+    return 8 * mean(edges, seam) - 4 * mean(edges, side) + 8 * mean(misfits, side)

@@ -41,6 +41,9 @@ class TraceNet(nn.Module):
         self.context = ContextStream(backbone, depth, rank)
         width = self.context.width
         self.evidence = nn.Sequential(nn.Conv2d(trace_stream.CHANNELS + CLONE_CHANNELS, 32, 3, padding=1), nn.GELU())
+        nn.init.zeros_(
+            self.evidence.get_parameter("0.weight")
+        )  # stage 1 leaves it so, and stage 2 starts without a jolt
         self.evidence_half = nn.Sequential(nn.Conv2d(32, 64, 4, 2, 1), nn.GELU())
         self.evidence_tokens = nn.Sequential(nn.Conv2d(64, 128, 4, 2, 1), nn.GELU(), silent(128, width))
         self.into_half, self.into_full = silent(64, 64), silent(32, 32)

@@ -23,7 +23,7 @@ class Progress(BaseModel):
     inherited: Training = Training()  # from the checkpoints that the run started from
     step: int = 0
     minutes: float = 0.0
-    curves: list[dict[str, float]] = []
+    curves: list[dict[str, int | float]] = []
     pending: list[dict[str, float]] = []  # figures of the steps since the curves' last point
     best_loss: float | None = None  # on the validation pictures
     stale_epochs: int = 0

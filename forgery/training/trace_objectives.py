@@ -72,33 +72,19 @@ class Context(Objective):
             "mask": _mask(example, (rows * CELLS, columns * CELLS)),
         }
 
-    def evidence(self, network: Any, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        nothing = torch.zeros_like(batch["mask"])
-        traces, clones, sides = (nothing.expand(-1, n, -1, -1) for n in (trace_stream.CHANNELS, CLONE_CHANNELS, 2))
-        return traces, clones, sides
-
     def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
-        masks = batch["mask"]
-        logits, scores = network(normalised_view(batch["view"]), *self.evidence(network, batch))
-        forged = (masks.flatten(1).amax(1) > 0).float()
-        # An honest photo weighs double: accusing one is the worse mistake, and they are the minority.
-        judged = F.binary_cross_entropy_with_logits(scores, forged, 2 - forged)
-        accuracy = float(((scores > 0) == forged).float().mean())
-        return mask_loss(logits, masks, 0.3) + 0.2 * judged, {
-            "f1": mean_f1(logits, masks),
-            "accuracy": accuracy,
-        }
+        nothing = torch.zeros_like(batch["mask"])
+        evidence = (nothing.expand(-1, n, -1, -1) for n in (trace_stream.CHANNELS, CLONE_CHANNELS, 2))
+        return _fused_loss(network, batch, *evidence)
 
 
 class Fused(Context):
-    """The whole network behind a frozen trace stream. Each kind of evidence is withheld now and then."""
+    """The whole network. Each kind of evidence is withheld now and then."""
 
     tokens = 400
 
     def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
-        network = TraceNet(**options)
-        network.traces.requires_grad_(False)
-        return network
+        return TraceNet(**options)
 
     def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:
         if not any(name.startswith("traces.") for name in filled):
@@ -112,9 +98,19 @@ class Fused(Context):
         trust = np.full((1, 1, 1), rng.random() > 0.15, np.float32)
         return {**inputs, **_trace_inputs(example.pixels), "clones": clones, "sides": sides, "trust": trust}
 
-    def evidence(self, network: Any, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        network.traces.eval()
-        with torch.no_grad():
-            traces = network.traces(normalised_traces(batch["pixels"]), channels_first(batch["blocks"]))
-            traces = trace_stream.on_grid(traces, batch["mask"].shape[2:])
-        return traces * batch["trust"], channels_first(batch["clones"]), batch["sides"]
+    def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+        traces = network.traces(normalised_traces(batch["pixels"]), channels_first(batch["blocks"]))
+        pooled = trace_stream.on_grid(traces, batch["mask"].shape[2:]) * batch["trust"]
+        loss, figures = _fused_loss(network, batch, pooled, channels_first(batch["clones"]), batch["sides"])
+        # The stream keeps a loss of its own, so that its first channel stays a map that people can read.
+        return loss + 0.3 * mask_loss(traces[:, :1], batch["mask"]), figures
+
+
+def _fused_loss(network: Any, batch: Batch, *evidence: Tensor) -> tuple[Tensor, dict[str, float]]:
+    masks = batch["mask"]
+    logits, scores = network(normalised_view(batch["view"]), *evidence)
+    forged = (masks.flatten(1).amax(1) > 0).float()
+    # An honest photo weighs double: accusing one is the worse mistake, and they are the minority.
+    judged = F.binary_cross_entropy_with_logits(scores, forged, 2 - forged)
+    accuracy = float(((scores > 0) == forged).float().mean())
+    return mask_loss(logits, masks, 0.3) + 0.2 * judged, {"f1": mean_f1(logits, masks), "accuracy": accuracy}

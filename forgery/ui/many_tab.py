@@ -28,6 +28,7 @@ def build(service: Service) -> None:
         datatype=["str", "str", "number", "number", "str", "str"],
         interactive=False,
         wrap=True,
+        column_widths=["260px", "190px", "90px", "100px", "220px", "260px"],
         visible=False,
         elem_id="many-table",
     )

@@ -51,7 +51,10 @@ def nist_tree(root, table, mask):
     (root / "reference/manipulation" / REFERENCE).write_text(table)
 
 
-TABLE = f"{HEADER}\nprobe/NC2016_1.jpg|reference/manipulation/mask/NC2016_9.png|Y|world/NC2016_5.jpg|Y\nprobe/NC2016_2.jpg||N||N\n"
+TABLE = f"""{HEADER}
+probe/NC2016_1.jpg|reference/manipulation/mask/NC2016_9.png|Y|world/NC2016_5.jpg|Y
+probe/NC2016_2.jpg||N||N
+"""
 
 
 @pytest.mark.parametrize(
