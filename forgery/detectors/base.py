@@ -12,6 +12,7 @@ from torch import nn
 
 from forgery.analysis import Analysis, ClonePair
 from forgery.checkpoint import Config
+from forgery.devices import mixed_precision
 from forgery.picture import Picture, Source, read_picture
 
 Graph = tuple[nn.Module, dict[str, torch.Tensor], list[str]]
@@ -50,6 +51,7 @@ class Detector(ABC):
         self.device = device
         self.parameters = sum(parameter.numel() for parameter in network.parameters())
         self.network = network.eval().requires_grad_(False)
+        self.optimized = optimize
         if optimize:
             self.optimize()
         self.network.to(device)
@@ -65,6 +67,9 @@ class Detector(ABC):
 
     def optimize(self) -> None:  # noqa: B027
         """Rewrite the loaded network for speed, before it moves to its device."""
+
+    def _precision(self) -> torch.autocast:
+        return mixed_precision(self.device, self.optimized)
 
     def _batch(self, array: np.ndarray) -> torch.Tensor:
         """The array as a batch of one on the device."""

@@ -4,13 +4,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-import torch
 from scipy.special import expit
 from torch import Tensor, nn
 
 from forgery.data.degrade import resize
 from forgery.detectors.base import Detector, Finding, Graph
-from forgery.devices import fast_dtype, mixed_precision
+from forgery.devices import fast_dtype
 from forgery.networks.blocks import narrow
 from forgery.networks.cau_net import CauNet
 
@@ -37,7 +36,7 @@ class CauNetDetector(Detector):
         return resize(pixels, self.network.size)
 
     def infer(self, inputs: np.ndarray) -> np.ndarray:
-        with mixed_precision(self.device, self.network.logit.weight.dtype != torch.float32):
+        with self._precision():
             return self.network(normalised(self._batch(inputs)))[0, 0].float().cpu().numpy()
 
     def graph(self, inputs: np.ndarray) -> Graph:

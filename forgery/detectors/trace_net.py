@@ -20,7 +20,7 @@ from forgery.detectors.trace_inputs import (
     token_grid,
     view_of,
 )
-from forgery.devices import fast_dtype, mixed_precision
+from forgery.devices import fast_dtype
 from forgery.networks.blocks import fold, narrow
 from forgery.networks.trace_net import CELLS, OnePass, TraceNet
 from forgery.networks.trace_stream import HALO, on_grid
@@ -65,8 +65,10 @@ class TraceNetDetector(Detector):
         return Inputs(pixels, *compression_evidence(pixels), view_of(pixels, (rows, columns)), clones, sides)
 
     def infer(self, inputs: Inputs) -> Outputs:
-        with mixed_precision(self.device, self.network.logit.weight.dtype != torch.float32):
-            traces = self.traces(inputs)
+        return self.fuse(inputs, self.traces(inputs))
+
+    def fuse(self, inputs: Inputs, traces: Tensor) -> Outputs:
+        with self._precision():
             view, clones = (
                 normalised_view(self._batch(inputs.view)),
                 channels_first(self._batch(inputs.clones)),
@@ -77,11 +79,12 @@ class TraceNetDetector(Detector):
     def traces(self, inputs: Inputs, tile: int = TILE) -> Tensor:
         """The trace stream's output on the grid. Only its local half runs in tiles, so none of them shows."""
         stream, (rows, columns) = self.network.traces, inputs.coefficients.shape[:2]
-        bands = [
-            torch.cat([self._encode(inputs, down, across) for across in _spans(columns, tile // 8)], 3)
-            for down in _spans(rows, tile // 8)
-        ]
-        traces = stream.compare(torch.cat(bands, 2))
+        with self._precision():
+            bands = [
+                torch.cat([self._encode(inputs, down, across) for across in _spans(columns, tile // 8)], 3)
+                for down in _spans(rows, tile // 8)
+            ]
+            traces = stream.compare(torch.cat(bands, 2))
         height, width = (-(-side // 4) for side in inputs.pixels.shape[:2])
         return on_grid(traces[:, :, :height, :width], inputs.sides.shape[1:])
 

@@ -171,7 +171,7 @@ def test_the_report(run, folder_set, tmp_path):
 
 def test_the_audit(tmp_path, folder_set, photos, capsys):
     assert (
-        forgery_main(["synth", str(photos), "--out", str(tmp_path / "fair"), "--count", "24", "--size", "64", "64"])
+        forgery_main(["synth", str(photos), "--out", str(tmp_path / "fair"), "--count", "60", "--size", "64", "64"])
         == 0
     )
     write(tmp_path / "copies/authentic/small.jpg", photo(7, (60, 80)), quality=60)

@@ -10,7 +10,7 @@ from forgery.data.degrade import blur, resize, scaled_shape
 
 MIN_DISTANCE = 14  # pixels between a point and its twin
 SPOTS = 1400  # of each sign
-KEYPOINTS = 1200
+KEYPOINTS = 1500
 KEYPOINT_PIXELS = 110_000
 _REACH = 6
 
@@ -93,7 +93,7 @@ def _agreeing(pairs: np.ndarray, flip: int, most: int) -> Iterator[Proposal]:
 def warps(grey: np.ndarray, most: int = 3) -> Iterator[Proposal]:
     """Scaled, rotated and distorted copies, mirrored or not, from SIFT matches within the picture."""
     small = resize(grey, scaled_shape(grey.shape, min(1.0, np.sqrt(KEYPOINT_PIXELS / grey.size))))
-    sift = cv2.SIFT_create(KEYPOINTS, contrastThreshold=0.008, enable_precise_upscale=True)
+    sift = cv2.SIFT_create(KEYPOINTS, contrastThreshold=0.003, edgeThreshold=16, sigma=1.3, enable_precise_upscale=True)
     keypoints, descriptors = sift.detectAndCompute(small.astype(np.uint8), None)
     if len(keypoints) < 8:
         return

@@ -67,28 +67,34 @@ def _from_window(matrix: np.ndarray, corner: np.ndarray) -> np.ndarray:
 
 
 def _refined(grey: np.ndarray, proposal: Proposal) -> Proposal:
-    """Align to a fraction of a pixel, without which fine noise cannot correlate."""
-    middle = np.median(proposal.points, 0)
-    core = np.clip(proposal.points, middle - 45, middle + 45)
-    start, stop = _window(core, grey.shape, 6)
-    local = _from_window(proposal.matrix, start)
-    there, end = _window(moved(proposal.matrix, core), grey.shape, 20)
-    local[:, 2] -= there
-    template, target = (
-        grey[start[1] : stop[1], start[0] : stop[0]],
-        grey[there[1] : end[1], there[0] : end[0]],
-    )
-    try:
-        criteria = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 1e-3)
-        _, local = cv2.findTransformECC(
-            template, target, local.astype(np.float32), cv2.MOTION_AFFINE, criteria, None, 3
-        )
-    except cv2.error:  # it did not converge
-        return proposal
-    matrix = _from_window(local.astype(float), -start)
-    matrix[:, 2] += there
-    drift = np.median(np.abs(moved(matrix, proposal.points) - moved(proposal.matrix, proposal.points)))
-    return replace(proposal, matrix=matrix) if drift < 1.5 else proposal
+    """Align to a fraction of a pixel, without which fine noise cannot correlate.
+
+    Gauss-Newton steps on small patches at the matches, which are known to lie inside the clone.
+    """
+    points = proposal.points[:: len(proposal.points) // 40 + 1]
+    offsets = np.stack(np.meshgrid(*[np.arange(-5, 6)] * 2), -1).reshape(-1, 2)
+    places, middle = np.rint(points)[:, None] + offsets, points.mean(0)
+
+    def patches(where: np.ndarray) -> np.ndarray:
+        values = cv2.remap(grey, where.astype(np.float32), None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        return values - values.mean(1, keepdims=True)
+
+    wanted, basis = patches(places), np.dstack([places - middle, np.ones(places.shape[:2])])
+    matrix, best, lowest = proposal.matrix, proposal.matrix, np.inf
+    for _ in range(4):
+        there = moved(matrix, places)
+        found = patches(there)
+        gain = (np.abs(wanted).sum() + 1) / (np.abs(found).sum() + 1)
+        misses = wanted - gain * found
+        if (loss := np.log1p((misses / 3) ** 2).mean()) >= lowest:
+            break
+        best, lowest = matrix, loss
+        slopes = [gain * (patches(there + half) - patches(there - half)) for half in np.eye(2) / 2]
+        rows = np.dstack([slope[..., None] * basis for slope in slopes]).reshape(-1, 6)
+        weighted = rows.T / (1 + (misses.ravel() / 6) ** 2)
+        step = np.linalg.solve(weighted @ rows + np.eye(6), weighted @ misses.ravel()).reshape(2, 3)
+        matrix = matrix + _from_window(step, -middle)
+    return replace(proposal, matrix=best)
 
 
 def verify(grey: np.ndarray, proposal: Proposal) -> Clone | None:
