@@ -18,7 +18,8 @@ lint: .venv/installed-dev
 install: .venv/installed
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or newer is needed: set PYTHON')"
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/installed: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install -e .

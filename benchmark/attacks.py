@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from forgery.data import degrade
-from forgery.errors import UsageError
+from forgery.errors import DataError, UsageError
 from forgery.picture import Picture, read_picture
 
 NONE = "none"
@@ -88,4 +88,7 @@ def attacked(
     attack, entropy = ATTACKS[name], [seed, *hashlib.sha256(ascii(key).encode()).digest()[:8]]
     if attack.crops and mask is not None:
         mask = attack.change(mask, np.random.default_rng(entropy))
-    return Picture(attack.change(picture.pixels, np.random.default_rng(entropy)), picture.orientation), mask
+    try:
+        return Picture(attack.change(picture.pixels, np.random.default_rng(entropy)), picture.orientation), mask
+    except ValueError as error:  # WebP has a limit of size
+        raise DataError(f"{name} cannot be applied: {error}") from error

@@ -5,10 +5,10 @@ import inspect
 import json
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -25,7 +25,7 @@ Prediction = tuple[np.ndarray | None, float]  # the map as displayed, at any siz
 
 
 class Predictor(Protocol):
-    def __call__(self, picture: Picture, key: str, attack: str) -> Prediction: ...
+    def __call__(self, picture: Picture, names: Sequence[str], attack: str) -> Prediction: ...
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,6 @@ def open_entrant(spec: str, device: str | None) -> Entrant:
         return _function(rest, device)
     shared = SharedDetector.load(spec, device)
     detector = shared.get()
-    thresholds = detector.config.thresholds
     return Entrant(
         detector.name,
         detector.weights_hash,
@@ -58,7 +57,7 @@ def open_entrant(spec: str, device: str | None) -> Entrant:
         _Ours(shared),
         describe(detector.device),
         detector.parameters,
-        thresholds.tampered if thresholds.fitted_on else 0.5,
+        detector.config.thresholds.accusing,
         tuple(detector.config.training.data),
     )
 
@@ -67,7 +66,7 @@ def open_entrant(spec: str, device: str | None) -> Entrant:
 class _Ours:
     detector: SharedDetector
 
-    def __call__(self, picture: Picture, key: str, attack: str) -> Prediction:
+    def __call__(self, picture: Picture, names: Sequence[str], attack: str) -> Prediction:
         analysis = self.detector.get().analyze(picture)
         return analysis.heatmap, analysis.score
 
@@ -99,7 +98,7 @@ class _Function:
         except (ImportError, AttributeError, ValueError) as error:
             raise UsageError(f"python:{self.reference} cannot be imported: {error}") from error
 
-    def __call__(self, picture: Picture, key: str, attack: str) -> Prediction:
+    def __call__(self, picture: Picture, names: Sequence[str], attack: str) -> Prediction:
         answer = self.resolve()(picture.displayed.copy())
         heatmap, score = answer if isinstance(answer, tuple) else (answer, None)
         return _valid(heatmap, score, f"the answer of {self.reference}")
@@ -113,16 +112,11 @@ def _function(reference: str, device: str | None) -> Entrant:
     digest = hashlib.sha256(str(getattr(function, "weights_hash", "")).encode())
     digest.update(Path(source).read_bytes() if source else b"")
     for example in example_pictures():
-        heatmap, score = predict(read_picture(example.data), example.name, "none")
+        heatmap, score = predict(read_picture(example.data), (), "none")
         digest.update(repr(score).encode() + (b"" if heatmap is None else heatmap.tobytes()))
     declared = tuple(TrainingData(name=name) for name in getattr(function, "trained_on", ()))
     return Entrant(
-        reference,
-        digest.hexdigest(),
-        digest.hexdigest(),
-        predict,
-        describe(choose_device(device)),
-        trained_on=declared,
+        reference, digest.hexdigest(), digest.hexdigest(), predict, describe(choose_device(device)), trained_on=declared
     )
 
 
@@ -131,13 +125,13 @@ class _Maps:
     folder: Path
     content: str
 
-    def __call__(self, picture: Picture, key: str, attack: str) -> Prediction:
+    def __call__(self, picture: Picture, names: Sequence[str], attack: str) -> Prediction:
         files, scores = _map_index(self.folder if attack == "none" else self.folder / attack, self.content)
-        path = PurePosixPath(key.lower())
-        names = [str(path), str(path.with_suffix("")), path.name, path.stem]
         name = next((name for name in names if name in files), None)
         if name is None:
-            raise DataError(f"{self.folder.name} has no map for it" + f" under {attack}/" * (attack != "none"))
+            raise DataError(
+                f"{self.folder.name} has no map named {names[-1]}" + f" under {attack}/" * (attack != "none")
+            )
         try:
             if files[name].suffix == ".npy":
                 heatmap = np.load(files[name])
@@ -168,13 +162,12 @@ def _map_index(folder: Path, content: str) -> tuple[dict[str, Path], dict[str, f
 def _maps(folder: Path) -> Entrant:
     if not (files := _map_files(folder)):
         raise UsageError(f"there are no maps in {folder}")
+    peaks = (read_picture(path, min_side=1).pixels.max() for path in files if path.suffix != ".npy")
+    if files[0].suffix != ".npy" and not any(peak > 1 for peak in peaks):
+        raise UsageError(f"the maps in {folder} hold only 0 and 1: pictures must run from 0 to 255")
     digest = hashlib.sha256()
     for path in [*files, *sorted(folder.rglob("scores.json"))]:
         digest.update(ascii(path.relative_to(folder).as_posix()).encode() + hashlib.sha256(path.read_bytes()).digest())
     return Entrant(
-        folder.name,
-        digest.hexdigest(),
-        digest.hexdigest(),
-        _Maps(folder, digest.hexdigest()),
-        takes_pixels=False,
+        folder.name, digest.hexdigest(), digest.hexdigest(), _Maps(folder, digest.hexdigest()), takes_pixels=False
     )

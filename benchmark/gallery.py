@@ -26,7 +26,8 @@ def panels(task: ScoreTask, sample: Sample, side: int = 300) -> list[np.ndarray]
     """The picture, the truth over it, and the model's map over it."""
     picture, mask = content = task.read(sample)
     heatmap, small = task.predict(sample, content)[0], shrink_to(picture.pixels, side)
-    assert heatmap is not None and mask is not None
+    assert mask is not None
+    heatmap = np.zeros((1, 1), np.float32) if heatmap is None else heatmap
     return [
         picture.to_display(panel) for panel in (small, tinted(small, mask.astype(np.float32)), tinted(small, heatmap))
     ]

@@ -39,9 +39,7 @@ class PictureScores:
         counts = np.bincount(2 * self.tampered + self.accused, weights, 4)
         return dict(
             zip(
-                ("true_negatives", "false_positives", "false_negatives", "true_positives"),
-                counts.tolist(),
-                strict=True,
+                ("true_negatives", "false_positives", "false_negatives", "true_positives"), counts.tolist(), strict=True
             )
         )
 

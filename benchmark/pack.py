@@ -52,8 +52,7 @@ def pack(dataset: DataSet, out: Path) -> None:
         with replacing(out / shard_name(index, len(shards))) as partial:
             datasets.Dataset.from_list([_row(sample) for sample in shard], features).to_parquet(partial, batch_size=32)
     write_atomically(
-        out / "README.md",
-        CARD.format(name=markdown(dataset.name), pictures=len(dataset.samples), shards=len(shards)),
+        out / "README.md", CARD.format(name=markdown(dataset.name), pictures=len(dataset.samples), shards=len(shards))
     )
     manifest = Manifest(
         name=dataset.name,

@@ -52,7 +52,7 @@ class Reproduction:
         """Table 1 on every set, table 2 and the figure on the first, and table 3 on the last."""
         runner, sections = self._runner("cau-net-paper"), []
         for index, spec in enumerate(self.specs):
-            dataset = open_set(spec, self.allow_partial, self.notify)
+            dataset = open_set(spec, self.allow_partial, self.notify, decode=True)
             rows = {name: row for name, row in ABLATION.items() if index == 0 or name in _PAIR}
             models = {name: self._train(index, name, *row) for name, row in rows.items()}
             plain = dict(zip(models, runner.run_all(list(models.values()), [dataset], [NONE]), strict=True))
@@ -71,15 +71,13 @@ class Reproduction:
         runner, sections = self._runner("dual-branch-paper"), []
         everything: list[Record] = []
         for index, spec in enumerate(self.specs):
-            dataset = open_set(spec, self.allow_partial, self.notify)
+            dataset = open_set(spec, self.allow_partial, self.notify, decode=True)
             models = [self._train(index, f"dual-branch-{k}x{k}", "dual-branch-paper", {"kernel": k}) for k in (3, 5)]
             records = list(runner.run_all(models, [dataset], [NONE]))
             parts = split(dataset, "dual-branch-paper")
             accuracy = header_only_accuracy([*parts.train, *parts.test])
             baseline = Table(
-                "Headers alone",
-                ["Cross-validated accuracy"],
-                [["" if accuracy is None else f"{accuracy:.3f}"]],
+                "Headers alone", ["Cross-validated accuracy"], [["" if accuracy is None else f"{accuracy:.3f}"]]
             )
             sections.append((records[0].scope, [*measured(records), baseline]))
             everything += records
@@ -96,8 +94,7 @@ class Reproduction:
             recipe, folder, dataset=[self.specs[index]], options=self.options | options, epochs=self.epochs
         )
         launch(
-            replace(request, allow_partial=self.allow_partial, workers=self.workers, device=self.device),
-            lambda _: None,
+            replace(request, allow_partial=self.allow_partial, workers=self.workers, device=self.device), lambda _: None
         )
         return str(folder)
 

@@ -1,6 +1,7 @@
 """Models x data sets x attacks. Each run ends in one record; a killed one resumes from the journal."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,17 +12,19 @@ from tqdm import tqdm
 from benchmark.attacks import CONTROL, NONE
 from benchmark.entrants import Entrant, open_entrant
 from benchmark.gallery import write_gallery
-from benchmark.scoring import ScoreTask, code_version
+from benchmark.scoring import ScoreTask, clashing_stems, code_version
 from benchmark.summary import summarize
 from forgery import __version__
 from forgery.batch import Row, run_batch
 from forgery.data.protocols import DEFAULT_PROTOCOL, Split, shuffled, split
 from forgery.data.samples import DataSet, Sample
-from forgery.errors import DataError
-from forgery.records import PictureScore, Record, read_records, write_record
+from forgery.errors import DataError, RecordError
+from forgery.files import write_atomically
+from forgery.records import PictureScore, Record, read_record, record_path, write_record
 from forgery.text import clean
 
 JOURNAL_FILE = ".progress.sqlite"
+_UNMARKED = {"f1": 0.0, "iou": 0.0, "mcc": 0.0, "auc": 0.5}
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,10 @@ class Runner:
         samples = sorted(shuffled(parts.test)[: self.limit], key=lambda sample: sample.key)
         if not samples:
             raise DataError(f"{dataset.name} has no test pictures under the protocol {self.protocol}")
-        task = ScoreTask(entrant, attack, self.seed, dataset.fingerprint)
+        task = ScoreTask(entrant, attack, self.seed, dataset.fingerprint, clashing_stems(dataset.samples))
         rows = self._rows(task, dataset, samples)
+        if any("f1" in row for row in rows):  # then giving no map is marking nothing, not a way out of the mean
+            rows = [_UNMARKED | row if "share" in row else row for row in rows]
         controls: list[Row] = [{}] * len(rows)
         if self.control and attack == NONE and entrant.takes_pixels and len({s.tampered for s in samples}) == 2:
             controls = self._rows(ScoreTask(entrant, CONTROL, self.seed, dataset.fingerprint), dataset, samples)
@@ -91,9 +96,11 @@ class Runner:
 
     def _keep(self, record: Record, task: ScoreTask, samples: Sequence[Sample]) -> Record:
         """Running a finished run again gives its record back, not a second one."""
-        for earlier in read_records(self.out)[0]:
-            if earlier.model_copy(update={"created": record.created}) == record:
-                return earlier
+        undated = record.model_copy(update={"created": datetime.fromtimestamp(0, UTC)})
+        pointer = self.out / ".finished" / undated.id
+        with suppress(OSError, RecordError):
+            return read_record(self.out / pointer.read_text())
+        write_atomically(pointer, record_path(record))
         if record.attack == NONE:
             write_gallery(self.out, record, task, samples)
         write_record(self.out, record)
@@ -113,8 +120,12 @@ def _picture(sample: Sample, row: Row, control: Row) -> PictureScore:
 
 def _trained_on_test(entrant: Entrant, dataset: DataSet, parts: Split) -> bool:
     """By the model's own declaration. The same split of the same files keeps its test part unseen."""
-    return any(
-        not (data.fingerprint == dataset.fingerprint and data.protocol == parts.protocol and parts.test_is_held_out)
-        for data in entrant.trained_on
-        if data.name == dataset.name or data.fingerprint == dataset.fingerprint
-    )
+    for data in entrant.trained_on:
+        if data.fingerprint == dataset.fingerprint:
+            met = not (data.protocol == parts.protocol and parts.test_is_held_out)
+        else:  # a folder's name says nothing of what is in it
+            met = data.name == dataset.name and not (":" in data.name and data.sketch)
+            met = met or (bool(data.sketch) and not set(data.sketch).isdisjoint(s.digest for s in parts.test))
+        if met:
+            return True
+    return False

@@ -64,14 +64,7 @@ class Analysis:
 
 def result_row(path: str, model: str, outcome: Analysis | Exception) -> dict[str, Any]:
     """The JSON object that `forgery detect --json` and the page's API give for one file."""
-    row: dict[str, Any] = {
-        "path": path,
-        "model": model,
-        "verdict": None,
-        "score": None,
-        "regions": [],
-        "clones": [],
-    }
+    row: dict[str, Any] = {"path": path, "model": model, "verdict": None, "score": None, "regions": [], "clones": []}
     if isinstance(outcome, Exception):
         return {**row, "error": str(outcome)}
     return {

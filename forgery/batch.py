@@ -38,10 +38,7 @@ def run_batch(
     task: Task, items: Iterable[Any], journal: Path | None = None, scheduler: str | None = None
 ) -> Iterator[Row]:
     """One row an item, in order, with only a few items in flight. Each row is in the journal before it is yielded."""
-    with (
-        _journal(journal) as done,
-        _on_cluster(task, scheduler) if scheduler else _here(task) as (start, window),
-    ):
+    with _journal(journal) as done, _on_cluster(task, scheduler) if scheduler else _here(task) as (start, window):
         flying: deque[tuple[tuple[str, str], Row | Callable[[], Row]]] = deque()
 
         def land() -> Row:

@@ -44,6 +44,11 @@ class Thresholds(_Strict):
             raise ValueError("no_evidence is above tampered")
         return self
 
+    @property
+    def accusing(self) -> float:
+        """Where the benchmark draws the line. A model that was never calibrated accuses above 0.5 there."""
+        return self.tampered if self.fitted_on else 0.5
+
     def verdict(self, score: float) -> Verdict:
         if score > self.tampered:
             return "tampered"
@@ -57,6 +62,7 @@ class TrainingData(_Strict):
     pictures: int = 0
     protocol: str | None = None  # set when only that protocol's training part was used
     fingerprint: str | None = None
+    sketch: list[str] = []  # digests of some of the pictures, by which the benchmark knows them under any name
 
 
 class Training(_Strict):

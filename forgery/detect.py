@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from forgery import render
 from forgery.analysis import result_row
 from forgery.batch import Row, code_fingerprint
-from forgery.data.degrade import encode_jpeg, shrink_to
+from forgery.data.degrade import encode_jpeg
 from forgery.detectors.shared import SharedDetector
 from forgery.errors import PictureError
 from forgery.files import picture_files, write_atomically
@@ -25,7 +26,8 @@ def input_files(paths: Sequence[Path], out: Path | None) -> list[Path]:
     """Each file once. Maps from an earlier run into a folder that is being searched are not inputs."""
     named = set(paths)
     files: dict[str, Path] = {}
-    for path in picture_files(paths):
+    unreadable: list[Path] = []  # each gets an error row
+    for path in chain(picture_files(paths, lambda error: unreadable.append(Path(error.filename))), unreadable):
         if path in named or not (out and _OUTPUT_NAME.fullmatch(path.name) and path.parent.resolve() == out.resolve()):
             files.setdefault(os.path.abspath(path), path)  # noqa: PTH100 - a link is a file of its own
     return list(files.values())
@@ -65,10 +67,9 @@ class DetectTask:
         targets = {kind: self.out / f"{path.stem[:48]}-{self._tag(path)}.{ending}" for kind, ending in OUTPUTS.items()}
         if any(target.name in self.inputs_in_out for target in targets.values()):
             raise PictureError("its maps would overwrite another input: use another --out")
-        shown = shrink_to(picture.displayed, 65500)  # the longest side that a JPEG can have
         write_atomically(self.home / targets["mask"], render.mask_png(analysis.mask))
         write_atomically(self.home / targets["heatmap"], render.heatmap_png(analysis.heatmap))
-        write_atomically(self.home / targets["overlay"], encode_jpeg(render.overlay(shown, analysis), 90))
+        write_atomically(self.home / targets["overlay"], encode_jpeg(render.overlay(picture.displayed, analysis), 90))
         return row | {kind: str(target) for kind, target in targets.items()}
 
     def failed(self, path: Path, error: Exception) -> Row:

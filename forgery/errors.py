@@ -31,3 +31,8 @@ class HubError(ForgeryError):
 
 class RecordError(ForgeryError):
     """A benchmark result cannot be read."""
+
+
+def cause(error: Exception) -> str:
+    """The error's message without the path that an OSError adds, as it may go into a shared record."""
+    return getattr(error, "strerror", None) or str(error)

@@ -69,14 +69,7 @@ def _ghosts(subject: Subject) -> np.ndarray:
         tile = np.pad(tile, ((24, 3), (3, max(3, 120 - tile.shape[1])), (0, 0)))
         tiles.append(
             cv2.putText(
-                tile,
-                f"quality {quality}",
-                (5, 17),
-                cv2.FONT_HERSHEY_SIMPLEX,
-                0.55,
-                (255, 255, 255),
-                1,
-                cv2.LINE_AA,
+                tile, f"quality {quality}", (5, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 255, 255), 1, cv2.LINE_AA
             )
         )
     return np.vstack([np.hstack(tiles[:4]), np.hstack(tiles[4:])])

@@ -43,10 +43,7 @@ def _pasted(host: np.ndarray, piece: np.ndarray, selection: np.ndarray, top: int
 
 
 def example_pictures() -> list[ExamplePicture]:
-    coffee, temple = (
-        resave_jpeg(installed_photo("coffee.png"), 80),
-        resave_jpeg(installed_photo("china.jpg"), 80),
-    )
+    coffee, temple = (resave_jpeg(installed_photo("coffee.png"), 80), resave_jpeg(installed_photo("china.jpg"), 80))
     flower = resize(installed_photo("flower.jpg")[60:400, 140:480], (130, 130))
     petals = cv2.morphologyEx(
         (flower[..., 0] > flower[..., 1]).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
@@ -54,9 +51,7 @@ def example_pictures() -> list[ExamplePicture]:
     lasso = cv2.ellipse(np.zeros((90, 150), np.uint8), (75, 45), (70, 40), 0, 0, 360, 1, -1)
     return [
         ExamplePicture(
-            "pasted-flower.jpg",
-            "A flower pasted in",
-            encode_jpeg(_pasted(coffee, flower, petals, 255, 22), 93),
+            "pasted-flower.jpg", "A flower pasted in", encode_jpeg(_pasted(coffee, flower, petals, 255, 22), 93)
         ),
         ExamplePicture(
             "copied-trees.jpg",

@@ -13,6 +13,7 @@ from forgery.text import data_url
 
 SMALL_SIDE = 200
 LOW_QUALITY = 60
+FEW_BITS = 0.35  # a pixel, in the formats that state no quality
 CLOSE_UPS = 6
 
 LIMITS = (
@@ -80,6 +81,11 @@ def _cautions(picture: Picture, pasted: bool) -> list[str]:
         cautions.append("This picture is too small to judge well. Look for a larger copy.")
     if picture.jpeg_tables and (quality := jpeg_quality(picture.jpeg_tables[0])[0]) < LOW_QUALITY:
         cautions.append(f"This picture is too compressed to judge well (JPEG quality about {quality}).")
+    height, width = picture.pixels.shape[:2]
+    if picture.format in ("WEBP", "AVIF", "HEIF") and 8 * len(picture.data or b"") < FEW_BITS * height * width:
+        cautions.append("This picture is too compressed to judge well.")
+    if np.ptp(picture.pixels[::4, ::4], axis=(0, 1)).max() == 0:
+        cautions.append("This picture is blank, so there is nothing to judge.")
     if pasted:
         cautions.append("Pasted pixels carry less evidence than the original file. Upload the file if you can.")
     return cautions

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,18 +31,23 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def picture_files(paths: Iterable[Path]) -> Iterator[Path]:
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def picture_files(paths: Iterable[Path], on_error: Callable[[OSError], None] = _raise) -> Iterator[Path]:
     """Each named file, and the picture files below each named folder, sorted, without hidden ones."""
     for path in paths:
         if not path.is_dir():
             yield path
             continue
-        for folder, folders, names in os.walk(path, onerror=_raise):
+        seen = set()
+        for folder, folders, names in os.walk(path, onerror=on_error, followlinks=True):
+            if (real := os.path.realpath(folder)) in seen:  # a link may lead back
+                folders.clear()
+                continue
+            seen.add(real)
             folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
             for name in sorted(names):
                 if not name.startswith(".") and Path(name).suffix.lower() in PICTURE_SUFFIXES:
                     yield Path(folder, name)
-
-
-def _raise(error: OSError) -> None:
-    raise error

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from forgery.errors import HubError
@@ -20,7 +21,7 @@ def explained(repo_id: str) -> Iterator[None]:
 
     try:
         yield
-    except (OSError, httpx2.HTTPError, errors.HFValidationError, errors.EntryNotFoundError) as error:
+    except (OSError, httpx2.HTTPError, ValueError, errors.EntryNotFoundError) as error:
         cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__ else error
         status = getattr(getattr(cause, "response", None), "status_code", None)
         if isinstance(cause, errors.HFValidationError):
@@ -35,6 +36,10 @@ def explained(repo_id: str) -> Iterator[None]:
             message = "there is no such folder, and no such repo on the Hub that your account may see"
         elif status in (401, 403) or isinstance(cause, errors.LocalTokenNotFoundError):
             message = "the Hub refused: log in with `hf auth login`, with a token that may write there"
+        elif status == 402:
+            message = "the Hub wants a paid plan for this; a free account can host a Space only on ZeroGPU"
+        elif status == 400 or "Invalid metadata" in str(cause):
+            message = "the Hub refused the content: check the licence in the model's config, and the hardware's name"
         elif status:
             message = f"the Hub answered with HTTP {status}: try again later"
         elif isinstance(cause, errors.OfflineModeIsEnabled | errors.LocalEntryNotFoundError):
@@ -50,10 +55,15 @@ def explained(repo_id: str) -> Iterator[None]:
 
 def download(spec: str, repo_type: str, patterns: Sequence[str]) -> Path:
     """The cached folder of one commit of `org/name[@revision]`; its name is the commit. Works offline afterwards."""
-    from huggingface_hub import snapshot_download
+    import httpx2
+    from huggingface_hub import HfApi, snapshot_download
 
     repo_id, _, revision = spec.partition("@")
+    fetch = partial(snapshot_download, repo_id, repo_type=repo_type, allow_patterns=list(patterns))
     with explained(spec):
-        return Path(
-            snapshot_download(repo_id, repo_type=repo_type, revision=revision or None, allow_patterns=list(patterns))
-        )
+        commit = None
+        with suppress(OSError, httpx2.HTTPError):  # the last call meets the same error, and knows the cache
+            commit = HfApi().repo_info(repo_id, repo_type=repo_type, revision=revision or None).sha
+        if commit:  # by name, the client would point the cache at the new commit before it has arrived
+            fetch(revision=commit)
+        return Path(str(fetch(revision=revision or None)))

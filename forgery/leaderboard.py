@@ -16,13 +16,14 @@ class Board:
 
 def board(records: Sequence[Record], dataset: str, protocol: str, attack: str) -> Board:
     chosen = [r for r in latest(list(records)) if (r.dataset, r.protocol) == (dataset, protocol)]
-    scopes = Counter(record.scope for record in chosen if not record.flags)
+    scopes = Counter(
+        scope for scope, *_ in dict.fromkeys((r.scope, r.model, r.weights_hash) for r in chosen if not r.flags)
+    )
     clean = [r for r in chosen if not r.flags and r.scope == scopes.most_common(1)[0][0]]
     comparable = [record for record in clean if record.seed == 0]
     ranked = [record for record in comparable if record.attack == attack]
     ranked.sort(
-        key=lambda r: ("pixel_f1" in r.figures, r.value("pixel_f1") or 0, r.value("image_auc") or 0),
-        reverse=True,
+        key=lambda r: ("pixel_f1" in r.figures, r.value("pixel_f1") or 0, r.value("image_auc") or 0), reverse=True
     )
     places = set(map(id, ranked))
     apart = [

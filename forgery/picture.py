@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import io
 import os
+import struct
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from forgery.errors import PictureError
 
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 1 << 30
-MIN_SIDE = 32
+MIN_SIDE, MAX_SIDE = 32, 65_500  # JPEG, which error levels and overlays need, allows no longer side
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "AVIF", "HEIF", "GIF")
 
 # EXIF orientation -> (mirror left to right, then this many quarter turns anticlockwise).
@@ -32,6 +33,7 @@ _ORIENTATIONS = {
 }
 
 pi_heif.register_heif_opener()
+PngImagePlugin.MAX_TEXT_CHUNK = 32 << 20  # Photoshop writes megabytes of XMP
 # Pillow warns from 89 megapixels, which is below our own limit.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
@@ -87,13 +89,16 @@ def read_picture(source: Source, min_side: int = MIN_SIDE) -> Picture:
         return _decode(source, None, min_side)
     data = bytes(source) if isinstance(source, bytes | bytearray) else read_file(Path(source))
     with open_image(data) as image:
-        return _decode(image, data, min_side)
+        picture = _decode(_without_xmp(image), data, min_side)
+    if picture.format == "JPEG" and _ends_early(picture.pixels, data):
+        raise PictureError("the file is truncated or damaged (its picture data ends early)")
+    return picture
 
 
 def read_file(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():
-            raise PictureError("this is a folder or a device, not a picture file")
+            raise PictureError("this is no picture file: it is a device, or a folder that cannot be searched")
         if path.stat().st_size > MAX_BYTES:
             raise PictureError(f"the file is too large: the limit is {MAX_BYTES >> 30} GiB")
         return path.read_bytes()
@@ -122,7 +127,7 @@ def header_geometry(data: bytes) -> tuple[tuple[int, int], int]:
     """The stored (height, width) and the orientation, without decoding where the format allows."""
     with open_image(data) as image:
         try:
-            orientation = _orientation(image)
+            orientation = _orientation(_without_xmp(image))
         except Exception as error:  # a PNG may keep its EXIF behind its pixels
             raise _damaged(error) from error
         turned = image.format == "TIFF" and orientation > 4  # Pillow reports a TIFF's size as displayed
@@ -133,6 +138,10 @@ def _decode(image: Image.Image, data: bytes | None, min_side: int) -> Picture:
     width, height = image.size
     if width * height > MAX_PIXELS:
         raise _too_large()
+    if max(width, height) > MAX_SIDE:
+        raise PictureError(f"the picture is too large: the limit is {MAX_SIDE} pixels a side")
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.NewSubfileType) == 1:
+        raise PictureError("the file starts with a preview, as camera RAW files do: export it as JPEG or TIFF")
     if min(width, height) < min_side:
         raise PictureError(f"the picture is too small: {width}x{height}, and each side needs {min_side} pixels")
     try:
@@ -149,11 +158,31 @@ def _decode(image: Image.Image, data: bytes | None, min_side: int) -> Picture:
     return Picture(pixels, orientation, data, "JPEG" if image.format == "MPO" else image.format, tables)
 
 
+def _ends_early(pixels: np.ndarray, jpeg: bytes) -> bool:
+    """libjpeg makes up the rest of a file that a download left zeroed, or that a recovery tool closed."""
+    if jpeg.endswith(bytes(1024)) and jpeg.rfind(b"\xff\xd9") < jpeg.rfind(b"\xff\xda"):
+        return True
+    if jpeg.endswith(b"\xff\xd9") and (pixels[-1, -1] == 128).all():  # the grey that it fills in
+        with open_image(jpeg[:-2] + bytes(16)) as image:  # without the end marker, only a whole scan decodes
+            try:
+                image.load()
+            except OSError:
+                return not image.info.get("progressive")
+    return False
+
+
+def _without_xmp(image: Image.Image) -> Image.Image:
+    """Pillow would take an orientation from XMP, which browsers ignore."""
+    for key in ("xmp", "XML:com.adobe.xmp"):
+        image.info.pop(key, None)
+    return image
+
+
 def _orientation(image: Image.Image) -> int:
     try:
         with warnings.catch_warnings(action="ignore"):
             value = image.getexif().get(ExifTags.Base.Orientation)
-    except (SyntaxError, ValueError):  # viewers show a picture with broken EXIF unturned
+    except (SyntaxError, ValueError, struct.error):  # viewers show a picture with broken EXIF unturned
         return 1
     return int(value) if value in _ORIENTATIONS else 1
 

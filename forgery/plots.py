@@ -47,8 +47,7 @@ def robustness(records: Sequence[Record]) -> bytes | None:
         dict.fromkeys(
             r.attack
             for r in sorted(
-                records,
-                key=lambda r: (r.attack != "none", r.attack.rstrip("0123456789."), len(r.attack), r.attack),
+                records, key=lambda r: (r.attack != "none", r.attack.rstrip("0123456789."), len(r.attack), r.attack)
             )
         )
     )

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
+from forgery.checkpoint import Thresholds
 from forgery.errors import RecordError
 from forgery.files import write_atomically
 
@@ -100,6 +101,10 @@ class Record(_Strict):
         counts = f"{self.n_tampered} tampered, {self.n_authentic} authentic" + ", partial" * self.partial
         return f"{self.dataset}, {self.protocol} ({counts}; data {self.fingerprint[:8]})"
 
+    def measures(self, weights_hash: str, thresholds: Thresholds) -> bool:
+        """Calibrating keeps a model's weights, and changes its verdicts."""
+        return (self.weights_hash, self.threshold) == (weights_hash, thresholds.accusing)
+
     def value(self, figure: str) -> float | None:
         return self.figures[figure].value if figure in self.figures else None
 
@@ -190,15 +195,6 @@ def latest(records: list[Record]) -> list[Record]:
     """Of runs that measured the same thing, the last one made."""
 
     def subject(r: Record) -> tuple[object, ...]:
-        return (
-            r.model,
-            r.weights_hash,
-            r.fingerprint,
-            r.protocol,
-            r.attack,
-            r.seed,
-            r.n_tampered,
-            r.n_authentic,
-        )
+        return (r.model, r.weights_hash, r.fingerprint, r.protocol, r.attack, r.seed, r.n_tampered, r.n_authentic)
 
     return list({subject(record): record for record in sorted(records, key=lambda record: record.created)}.values())

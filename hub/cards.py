@@ -16,7 +16,7 @@ _SHOWN = ("pixel_f1", "image_auc", "control_image_auc", "recall", "false_alarm_r
 
 def model_card(detector: Detector, load_as: str, records: Sequence[Record]) -> str:
     config, training = detector.config, detector.config.training
-    own = latest([record for record in records if record.weights_hash == detector.weights_hash])
+    own = latest([record for record in records if record.measures(detector.weights_hash, config.thresholds)])
     task = "image-segmentation" if detector.localizes else "image-classification"
     scores = [
         EvalResult(
@@ -42,12 +42,7 @@ def model_card(detector: Detector, load_as: str, records: Sequence[Record]) -> s
         eval_results=scores or None,
     )
     rows = [
-        [
-            r.dataset + f" ({r.flags})" * bool(r.flags),
-            r.protocol,
-            r.attack,
-            *(r.figures.get(n, "") for n in _SHOWN),
-        ]
+        [r.dataset + f" ({r.flags})" * bool(r.flags), r.protocol, r.attack, *(r.figures.get(n, "") for n in _SHOWN)]
         for r in own
     ]
     budget = (

@@ -24,6 +24,7 @@ class Target:
     repo_type: str
     public: bool = False  # for a new repo
     keep_private: bool = False  # refuse a repo that is already public, unless `public` is set
+    marker: str | None = None  # a file that shows that the repo's contents are ours to replace
     settings: Mapping[str, Any] = field(default_factory=dict)  # more arguments of `create_repo`
 
 
@@ -66,6 +67,8 @@ def publish(
         present = {sibling.rfilename for sibling in before.siblings or []}
         added = {name: content for name, content in files.items() if not (only_new and name in present)}
         stale = sorted(name for name in present - files.keys() if name.startswith(replaces))
+        if target.marker and target.marker not in present and present - {".gitattributes", "README.md"}:
+            raise HubError(f"{target.repo_id} holds other files, which would be lost: use another repo")
         if not (added or stale):
             return Published(target.repo_id, str(before.sha), False, bool(before.private))
         attempt = 0

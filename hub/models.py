@@ -13,8 +13,4 @@ def model_files(model: str, load_as: str, records: Sequence[Record]) -> dict[str
     """The model is loaded first, so that nothing is published that could not be pulled."""
     card = model_card(load_detector(model, "cpu"), load_as, records)
     folder = find_checkpoint(model).folder
-    return {
-        CONFIG_FILE: folder / CONFIG_FILE,
-        WEIGHTS_FILE: folder / WEIGHTS_FILE,
-        "README.md": card.encode(),
-    }
+    return {CONFIG_FILE: folder / CONFIG_FILE, WEIGHTS_FILE: folder / WEIGHTS_FILE, "README.md": card.encode()}

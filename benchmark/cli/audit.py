@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from benchmark.audit import audit
     from forgery.data.sets import open_set
 
-    for row in audit([open_set(spec, args.allow_partial, say) for spec in args.dataset]):
+    for row in audit([open_set(spec, args.allow_partial, say, decode=True) for spec in args.dataset]):
         if args.json:
             print_json(row)
         else:

@@ -21,14 +21,15 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("give one --dataset, and --out, --push or both")
     from benchmark.pack import pack
     from forgery.data.sets import open_set
+    from forgery.data.sets.packed import MANIFEST_FILE
     from hub.commits import Target, folder_files, publish
 
-    dataset = open_set(args.dataset[0], args.allow_partial, say)
+    dataset = open_set(args.dataset[0], args.allow_partial, say, decode=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.out or Path(scratch)
         pack(dataset, folder)
         say(f"packed {len(dataset.samples)} pictures of {dataset.name}")
         if args.push:
-            target = Target(args.push, "dataset", args.public, keep_private=True)
-            say(str(publish(target, folder_files(folder), f"Pack {dataset.name}", replaces=("data/",))))
+            target = Target(args.push, "dataset", args.public, keep_private=True, marker=MANIFEST_FILE)
+            say(str(publish(target, folder_files(folder), f"Pack {dataset.name}", replaces=("data/test-",))))
     return 0

@@ -23,14 +23,7 @@ def run(args: argparse.Namespace) -> int:
 
     keep_freed_memory(1 << 30)
     work = Reproduction(
-        args.dataset,
-        args.out,
-        say,
-        args.allow_partial,
-        args.epochs,
-        dict(args.option),
-        args.workers,
-        args.device,
+        args.dataset, args.out, say, args.allow_partial, args.epochs, dict(args.option), args.workers, args.device
     )
     print((work.cau_net() if args.paper == "cau-net" else work.dual_branch()).read_text("utf-8"))
     return 0

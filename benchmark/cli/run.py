@@ -17,9 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     program.add_dataset_arguments(parser, "a set to score on", required=True)
     parser.add_argument("--attack", action="append", help="an attack or a suite (default: none)")
     parser.add_argument(
-        "--protocol",
-        default="cross-dataset",
-        help="cross-dataset, grouped, cau-net-paper or dual-branch-paper",
+        "--protocol", default="cross-dataset", help="cross-dataset, grouped, cau-net-paper or dual-branch-paper"
     )
     parser.add_argument("--out", type=Path, required=True, help="the results folder; the same call again resumes")
     parser.add_argument("--no-control", action="store_true", help="skip the second pass with the same final encoding")

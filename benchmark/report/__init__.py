@@ -22,10 +22,7 @@ Sections = Sequence[tuple[str, Sequence[Table]]]
 
 def write_report(records: Sequence[Record], results: Path, out: Path) -> list[Path]:
     groups = comparable(records)
-    sections = [
-        *((title, measured(group)) for title, group in groups.items()),
-        ("Published figures", [cited(records)]),
-    ]
+    sections = [*((title, measured(group)) for title, group in groups.items()), ("Published figures", [cited(records)])]
     rows = [record.row() for group in groups.values() for record in group]
     header = list(dict.fromkeys(name for row in rows for name in row))
     views = {title: _views(group, results) for title, group in groups.items()}
@@ -53,17 +50,8 @@ def _latex(sections: Sections) -> str:
     for title, tables in sections:
         for table in tables:
             head, *body = (" & ".join(map(text.latex, row)) + r" \\" for row in (table.header, *table.rows))
-            lines += [
-                r"\begin{table}\centering\small",
-                rf"\caption{{{text.latex(f'{title}: {table.title}')}}}",
-            ]
-            lines += [
-                rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
-                r"\toprule",
-                head,
-                r"\midrule",
-                *body,
-            ]
+            lines += [r"\begin{table}\centering\small", rf"\caption{{{text.latex(f'{title}: {table.title}')}}}"]
+            lines += [rf"\begin{{tabular}}{{{'l' * len(table.header)}}}", r"\toprule", head, r"\midrule", *body]
             lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
     return "\n".join(lines)
 

@@ -62,9 +62,7 @@ def measured(records: Sequence[Record]) -> list[Table]:
         figure_table("Pixel level", [r for r in records if "pixel_f1" in r.figures], _PIXEL),
         figure_table("Picture level", records, _PICTURE),
         figure_table(
-            "Raw, and with the same final encoding",
-            [r for r in records if "control_image_auc" in r.figures],
-            _CONTROL,
+            "Raw, and with the same final encoding", [r for r in records if "control_image_auc" in r.figures], _CONTROL
         ),
         Table(
             "Confusion matrix",

@@ -36,10 +36,7 @@ def run(args: argparse.Namespace) -> int:
     if not (args.check or Path(args.model).is_dir()):
         raise UsageError("thresholds are written to a checkpoint folder: give one, or use --check")
     keep_freed_memory()
-    detector, photos = (
-        load(args.model if args.check else Path(args.model), args.device),
-        find_photos(args.photos),
-    )
+    detector, photos = (load(args.model if args.check else Path(args.model), args.device), find_photos(args.photos))
     datasets = [open_set(spec, args.allow_partial, say) for spec in args.dataset]
     scores = calibration.untouched_scores(detector, photos, datasets, args.limit)
     thresholds = detector.config.thresholds

@@ -5,13 +5,7 @@ import sys
 from pathlib import Path
 
 from forgery.allocator import keep_freed_memory
-from forgery.cli.program import (
-    add_json_argument,
-    add_model_arguments,
-    add_scheduler_argument,
-    print_json,
-    printable,
-)
+from forgery.cli.program import add_json_argument, add_model_arguments, add_scheduler_argument, print_json, printable
 from forgery.errors import UsageError
 
 
@@ -49,8 +43,5 @@ def run(args: argparse.Namespace) -> int:
             else:
                 count = len(row["regions"])
                 marked = f", {count} marked region{'s' * (count > 1)}" if count else ""
-                print(
-                    printable(f"{row['path']}: {row['verdict']} (score {row['score']:.2f}{marked})"),
-                    flush=True,
-                )
+                print(printable(f"{row['path']}: {row['verdict']} (score {row['score']:.2f}{marked})"), flush=True)
     return int(failures > 0)

@@ -22,12 +22,7 @@ def run(args: argparse.Namespace) -> int:
     from forgery.data.synthesis.write import write_set
 
     write_set(
-        PhotoPool(find_photos(args.photos)),
-        args.out,
-        args.count,
-        (args.size[1], args.size[0]),
-        args.seed,
-        args.kind,
+        PhotoPool(find_photos(args.photos)), args.out, args.count, (args.size[1], args.size[0]), args.seed, args.kind
     )
     say(f"{args.count} pictures and contact-sheet.jpg are in {args.out}")
     return 0

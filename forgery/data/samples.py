@@ -1,12 +1,13 @@
 """A labelled picture, and a checked set of them."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 import numpy as np
 
-from forgery.errors import DataError, PictureError
+from forgery.errors import DataError, PictureError, cause
 from forgery.picture import Picture, read_picture
 
 Marks = Literal["white", "black", "green"]
@@ -33,6 +34,11 @@ class Sample:
     def source(self) -> str:
         return self.sources[0] if self.sources else self.key
 
+    @property
+    def digest(self) -> str:
+        """Short, and of the picture's bytes alone: the same in any layout."""
+        return hashlib.sha256(self.image.read_bytes()).hexdigest()[:12]
+
     def read_mask(self) -> np.ndarray | None:
         """True where tampered, in the mask file's own orientation."""
         if self.mask is None:
@@ -41,15 +47,15 @@ class Sample:
         if self.marks == "green":
             return (pixels[..., 1] > pixels[..., 0]) & (pixels[..., 1] > 100)
         level = np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
-        bright = level > (0 if level.max() == 1 else 127)  # some tools write 0 and 1
+        bright = level > (0 if level.max() < 64 else min(127, level.max() // 2))  # some tools write small labels
         return bright if self.marks == "white" else ~bright
 
     def load(self) -> tuple[Picture, np.ndarray | None]:
         """The picture, and its mask over the stored pixels."""
         try:
             picture, mask = read_picture(self.image.read_bytes()), self.read_mask()
-        except (PictureError, OSError) as error:  # the message may go into a record, so it names no path
-            raise DataError(f"{self.key}: {getattr(error, 'strerror', None) or error}") from error
+        except (PictureError, OSError) as error:
+            raise DataError(f"{self.key}: {cause(error)}") from error
         return picture, picture.to_stored(mask) if mask is not None and self.mask_as_displayed else mask
 
 

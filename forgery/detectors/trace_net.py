@@ -13,13 +13,7 @@ from forgery.analysis import MASK_THRESHOLD, ClonePair
 from forgery.data.degrade import resize, scaled_shape
 from forgery.detectors.base import Detector, Finding, Graph
 from forgery.detectors.clone_pairs import clone_pair
-from forgery.detectors.trace_inputs import (
-    channels_first,
-    normalised_traces,
-    normalised_view,
-    token_grid,
-    view_of,
-)
+from forgery.detectors.trace_inputs import channels_first, normalised_traces, normalised_view, token_grid, view_of
 from forgery.devices import fast_dtype
 from forgery.networks.blocks import fold, narrow
 from forgery.networks.trace_net import CELLS, OnePass, TraceNet
@@ -69,10 +63,7 @@ class TraceNetDetector(Detector):
 
     def fuse(self, inputs: Inputs, traces: Tensor) -> Outputs:
         with self._precision():
-            view, clones = (
-                normalised_view(self._batch(inputs.view)),
-                channels_first(self._batch(inputs.clones)),
-            )
+            view, clones = (normalised_view(self._batch(inputs.view)), channels_first(self._batch(inputs.clones)))
             logits, score = self.network(view, traces, clones, self._batch(inputs.sides))
         return Outputs(logits[0, 0].cpu().numpy(), float(score), traces[0, 0].float().cpu().numpy())
 

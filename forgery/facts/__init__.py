@@ -29,15 +29,11 @@ def file_facts(picture: Picture, with_location: bool = False) -> Facts:
     if picture.data is None:
         raise ValueError("only a picture that was read from a file has file facts")
     with open_image(picture.data) as image:
-        blocks = {
-            "EXIF": metadata.exif_rows(image),
-            "Text": metadata.text_rows(image),
-            "XMP": metadata.xmp_rows(image),
-        }
+        blocks = {"EXIF": metadata.exif_rows(image), "Text": metadata.text_rows(image), "XMP": metadata.xmp_rows(image)}
         thumbnail = metadata.embedded_thumbnail(image)
     credentials = content_credentials(picture.data)
     everything = [row for rows in blocks.values() for row in rows]
-    location = [row for row in everything if metadata.is_place(row[0])]
+    location = [row for row in everything if row[1] and metadata.is_place(row[0])]
     return Facts(
         file=_file_rows(picture, picture.data),
         software=metadata.software(everything),

@@ -18,9 +18,11 @@ MAX_ROWS, MAX_LENGTH = 150, 300
 DAMAGED = "damaged, and not shown"
 
 _PLACE = re.compile(
-    r"gps|location|latitude|longitude|longtitude|altitude|geo|city|country|state\b|province|address|(\b|_)(lat|lon|lng)(\b|_)",
+    r"gps|location|latitude|longitude|longtitude|altitude|geo|"
+    r"(?<!opa)city|country|state\b|province|address|(\b|_)(lat|lon|lng)(\b|_)",
     re.IGNORECASE,
 )
+_NO_PLACE = ("GPSVersionID", "SubjectLocation")  # the second is where the camera focused
 _SOFTWARE = ("Software", "ProcessingSoftware", "CreatorTool", "softwareAgent")
 _GENERATED = re.compile(
     r"(compositeWith)?trainedAlgorithmicMedia|midjourney|\bdall[-· ]e\b|stable.?diffusion|adobe firefly|"
@@ -30,13 +32,17 @@ _GENERATED = re.compile(
 
 
 def is_place(name: str) -> bool:
-    return _PLACE.search(name) is not None
+    return _PLACE.search(name) is not None and not name.endswith(_NO_PLACE)
 
 
 def _text(value: Any) -> str:
     if isinstance(value, bytes):
-        stripped = value.removeprefix(b"ASCII\0\0\0").rstrip(b"\0 ")
-        return stripped.decode() if stripped.isascii() and stripped.decode().isprintable() else f"{len(value)} bytes"
+        if value.startswith(b"UNICODE\0"):  # an EXIF comment; its byte order is the writer's
+            decoded = value[8:].decode("utf-16-be" if value[8:9] == b"\0" else "utf-16-le", "replace")
+        else:
+            decoded = value.removeprefix(b"ASCII\0\0\0").decode(errors="replace")
+        line = " ".join(decoded.strip("\0").split())
+        return line if line.isprintable() and "\ufffd" not in line else f"{len(value)} bytes"
     return ", ".join(map(_text, value[:16])) if isinstance(value, tuple) else str(value).strip("\0 ")
 
 
@@ -61,13 +67,15 @@ def exif_rows(image: Image.Image) -> Rows:
 
 
 def xmp_rows(image: Image.Image) -> Rows:
-    packet = image.info.get("xmp")
-    if not isinstance(packet, bytes | str):
+    packet: Any = image.info.get("xmp")
+    profile = getattr(image, "text", {}).get("Raw profile type xmp", "")  # ImageMagick's way: a name, a length, hex
+    if not (isinstance(packet, bytes | str) or profile):
         return []
     try:
+        packet = packet or bytes.fromhex("".join(profile.split()[2:]))
         root = ElementTree.fromstring(packet.rstrip(b"\0 \n") if isinstance(packet, bytes) else packet)
         return list(dict.fromkeys(_leaves(root, ())))
-    except (ElementTree.ParseError, DefusedXmlException, RecursionError, ValueError, LookupError):
+    except (ElementTree.ParseError, DefusedXmlException, RecursionError, ValueError, LookupError, TypeError):
         return [("XMP", DAMAGED)]
 
 
@@ -93,10 +101,7 @@ def _leaves(element: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
 
 def text_rows(image: Image.Image) -> Rows:
     """PNG text chunks and comments, where generators keep their prompts. Raw profiles hold whole EXIF blocks."""
-    chunks = {
-        **getattr(image, "text", {}),
-        **{key: image.info[key] for key in ("comment",) if key in image.info},
-    }
+    chunks = {**getattr(image, "text", {}), **{key: image.info[key] for key in ("comment",) if key in image.info}}
     return [(key, _text(value)) for key, value in chunks.items() if not key.startswith(("XML:", "Raw profile", "exif"))]
 
 

@@ -7,9 +7,19 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 
-def group_norm(channels: int) -> nn.GroupNorm:
+class GroupNorm(nn.GroupNorm):
     """32 groups, or as many as a narrower network allows."""
-    return nn.GroupNorm(math.gcd(32, channels), channels)
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(math.gcd(32, channels), channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # PyTorch's channels-last backward pass on a CPU is up to 30 times slower than these two equivalents.
+        if not (x.requires_grad and x.is_cpu):
+            return super().forward(x)
+        if self.num_groups == self.num_channels:
+            return torch.cat([F.batch_norm(one, None, None, self.weight, self.bias, True) for one in x.split(1)])
+        return super().forward(x.contiguous()).contiguous(memory_format=torch.channels_last)
 
 
 class ECA(nn.Module):
@@ -68,7 +78,7 @@ class CBASPP(nn.Module):
 
         def branch(inputs: int, kernel: int, dilation: int = 1) -> nn.Sequential:
             conv = nn.Conv2d(inputs, channels, kernel, padding=dilation * (kernel // 2), dilation=dilation, bias=False)
-            return nn.Sequential(conv, group_norm(channels), nn.ReLU(inplace=True))
+            return nn.Sequential(conv, GroupNorm(channels), nn.ReLU(inplace=True))
 
         self.branches = nn.ModuleList([branch(channels, 1), *(branch(channels, 3, rate) for rate in (4, 8, 12))])
         self.pooled = nn.Sequential(nn.Conv2d(channels, channels, 1), nn.ReLU())

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from forgery.networks.attention import CBASPP, ECA, AttentionGate, group_norm
+from forgery.networks.attention import CBASPP, ECA, AttentionGate, GroupNorm
 
 
 class Ring(nn.Module):
@@ -19,13 +19,13 @@ class Ring(nn.Module):
         super().__init__()
         self.f = nn.Sequential(
             nn.Conv2d(inputs, outputs, 3, padding=2, dilation=2),
-            group_norm(outputs),
+            GroupNorm(outputs),
             nn.ReLU(inplace=True),
             nn.Conv2d(outputs, outputs, 3, padding=2, dilation=2),
-            group_norm(outputs),
+            GroupNorm(outputs),
             ECA(outputs) if eca else nn.Identity(),
         )
-        self.m = nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), group_norm(outputs))
+        self.m = nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), GroupNorm(outputs))
         self.w = nn.Conv2d(outputs, inputs, 1, bias=False)
 
     def propagate(self, x: Tensor) -> Tensor:
@@ -43,7 +43,7 @@ class Ring(nn.Module):
 class Up(nn.Module):
     def __init__(self, inputs: int, outputs: int, gate: bool, eca: bool) -> None:
         super().__init__()
-        self.up = nn.Sequential(nn.ConvTranspose2d(inputs, inputs, 2, 2), group_norm(inputs))
+        self.up = nn.Sequential(nn.ConvTranspose2d(inputs, inputs, 2, 2), GroupNorm(inputs))
         self.gate = AttentionGate(inputs) if gate else None
         self.ring = Ring(2 * inputs, outputs, eca)
 

@@ -15,13 +15,7 @@ class DualBranch(nn.Module):
             raise ValueError("kernel must be 3 or 5")
 
         def stage(inputs: int) -> list[nn.Module]:
-            return [
-                nn.Conv2d(inputs, 32, kernel),
-                nn.ReLU(),
-                nn.Conv2d(32, 32, kernel),
-                nn.ReLU(),
-                nn.MaxPool2d(2),
-            ]
+            return [nn.Conv2d(inputs, 32, kernel), nn.ReLU(), nn.Conv2d(32, 32, kernel), nn.ReLU(), nn.MaxPool2d(2)]
 
         self.ela = nn.Sequential(*stage(3), *stage(32))
         self.srm = nn.Sequential(*stage(30), *stage(32))

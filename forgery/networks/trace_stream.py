@@ -17,11 +17,7 @@ class TraceStream(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.noise = nn.Sequential(
-            ConvNorm(6, 32, 4, 2),
-            ConvNorm(32, 32),
-            ConvNorm(32, 48, 4, 2),
-            Residual(48),
-            ConvNorm(48, 64, 4, 2),
+            ConvNorm(6, 32, 4, 2), ConvNorm(32, 32), ConvNorm(32, 48, 4, 2), Residual(48), ConvNorm(48, 64, 4, 2)
         )
         self.compression = nn.Sequential(ConvNorm(FEATURES, 96, 1), ConvNorm(96, 32, 1))
         self.join = ConvNorm(96, 64, 1)

@@ -21,6 +21,8 @@ from forgery.training.objective import Objective
 from forgery.training.recipes import RECIPES
 from forgery.training.state import Progress
 
+SKETCH = 64
+
 
 @dataclass(frozen=True)
 class Request:
@@ -61,25 +63,12 @@ def launch(request: Request, notify: Callable[[str], None]) -> Progress:
     if not steps:
         raise UsageError("epochs count passes over a --dataset: on synthesis alone, give --steps")
     feed = Feed(
-        recipe,
-        objective,
-        request.seed,
-        pool,
-        training,
-        request.labelled_share,
-        processes.rank(),
-        processes.count(),
+        recipe, objective, request.seed, pool, training, request.labelled_share, processes.rank(), processes.count()
     )
     with processes.joined(choose_device(request.device)) as device:
         run = Run(request.recipe, feed, data + sets, request.out, device, steps, validation)
         return train(
-            replace(
-                run,
-                init=request.init,
-                backbone=request.backbone,
-                minutes=request.minutes,
-                workers=request.workers,
-            )
+            replace(run, init=request.init, backbone=request.backbone, minutes=request.minutes, workers=request.workers)
         )
 
 
@@ -93,13 +82,19 @@ def _labelled(
 
     declared, training, validation = [], [], []
     for spec in request.dataset:
-        dataset = open_set(spec, request.allow_partial, notify)
+        dataset = open_set(spec, request.allow_partial, notify, decode=True)
         parts = split(dataset, protocol)
         own = usable(parts.train)
         if not own:
             raise DataError(f"{dataset.name} has no pictures to train on under the protocol {protocol}")
         declared.append(
-            TrainingData(name=dataset.name, pictures=len(own), protocol=parts.protocol, fingerprint=dataset.fingerprint)
+            TrainingData(
+                name=dataset.name,
+                pictures=len(own),
+                protocol=parts.protocol,
+                fingerprint=dataset.fingerprint,
+                sketch=sorted(sample.digest for sample in (*own, *parts.validation))[:SKETCH],
+            )
         )
         training += own
         validation += usable(parts.validation)

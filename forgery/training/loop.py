@@ -52,7 +52,7 @@ class Run:
             "batch": recipe.batch,
             "seed": self.feed.seed,
             "labelled share": self.feed.labelled_share,
-            "data": [data.model_dump() for data in self.data],
+            "data": [data.model_dump(exclude={"sketch"}) for data in self.data],
         }
 
 

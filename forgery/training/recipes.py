@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 
-def warm_hold_decay(peak: float) -> Callable[[int, int], float]:
+def warm_hold_decay(peak: float, step: int, steps: int) -> float:
     """Flat until the last 30% of the run, so that a run can be lengthened when it is resumed."""
-    return lambda step, steps: peak * min((step + 1) / 50, 1.0, 0.02 + (steps - step) / (0.3 * steps))
+    return peak * min((step + 1) / 50, 1.0, 0.02 + (steps - step) / (0.3 * steps))
+
+
+def constant(rate: float, step: int, steps: int) -> float:
+    return rate
 
 
 def cau_net_rates(step: int, steps: int) -> float:
@@ -43,7 +48,7 @@ _CAU_NET = Recipe(
     "CAU-Net for a small budget: full width, small input, AdamW and Dice",
     "cau-net",
     "forgery.training.paper_objectives:CauNetQuick",
-    warm_hold_decay(5e-4),
+    partial(warm_hold_decay, 5e-4),
     _SMALL,
     batch=4,
     steps=2000,
@@ -69,7 +74,7 @@ RECIPES = {
         "trace-net, stage 1a: the noise and compression stream alone",
         "trace-net-traces",
         "forgery.training.trace_objectives:Traces",
-        warm_hold_decay(2e-3),
+        partial(warm_hold_decay, 2e-3),
         {(256, 320): 0.7, (320, 256): 0.3},
         steps=5000,
         untouched=0.1,
@@ -78,7 +83,7 @@ RECIPES = {
         "trace-net, stage 1b: the scene stream and the decoder alone",
         "trace-net-context",
         "forgery.training.trace_objectives:Context",
-        warm_hold_decay(8e-4),
+        partial(warm_hold_decay, 8e-4),
         {(256, 384): 0.55, (384, 256): 0.25, (320, 320): 0.1, (384, 512): 0.1},
         steps=5000,
         untouched=0.2,
@@ -87,7 +92,7 @@ RECIPES = {
         "trace-net, stage 2: all evidence fused, on whole pictures (needs --init)",
         "trace-net",
         "forgery.training.trace_objectives:Fused",
-        warm_hold_decay(6e-4),
+        partial(warm_hold_decay, 6e-4),
         {
             (256, 384): 0.42,
             (384, 256): 0.16,
@@ -107,7 +112,7 @@ RECIPES = {
         "the dual-branch classifier on synthesis",
         "dual-branch",
         "forgery.training.paper_objectives:DualBranch",
-        warm_hold_decay(2e-4),
+        partial(warm_hold_decay, 2e-4),
         _SMALL,
         batch=16,
         steps=400,
@@ -121,7 +126,7 @@ RECIPES = {
         "the dual-branch classifier as in its paper",
         "dual-branch",
         "forgery.training.paper_objectives:DualBranch",
-        lambda step, steps: 1e-3,
+        partial(constant, 1e-3),
         _SMALL,
         optimizer=("RMSprop", {"alpha": 0.9, "eps": 1e-7}),
         batch=32,

@@ -10,13 +10,7 @@ from torch.nn import functional as F
 
 from forgery.data.degrade import resize
 from forgery.data.synthesis import Example
-from forgery.detectors.trace_inputs import (
-    channels_first,
-    normalised_traces,
-    normalised_view,
-    token_grid,
-    view_of,
-)
+from forgery.detectors.trace_inputs import channels_first, normalised_traces, normalised_view, token_grid, view_of
 from forgery.errors import UsageError
 from forgery.networks import trace_stream
 from forgery.networks.trace_net import CELLS, TraceNet

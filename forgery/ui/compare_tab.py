@@ -16,7 +16,11 @@ from forgery.ui.service import Service
 
 def measured_accuracy(detector: Detector, records: Sequence[Record]) -> str:
     """From the largest clean run of exactly these weights."""
-    own = [r for r in records if r.weights_hash == detector.weights_hash and r.attack == "none" and not r.flags]
+    own = [
+        r
+        for r in records
+        if r.measures(detector.weights_hash, detector.config.thresholds) and r.attack == "none" and not r.flags
+    ]
     if not own:
         return "Its accuracy has not been measured."
     record = max(reversed(own), key=lambda r: r.n_tampered)

@@ -58,12 +58,7 @@ def build(service: Service, upload: gr.File, report: gr.Button, mask: gr.Button)
         with told():
             picture = service.read(path)
         content = html_report(
-            Path(path).name,
-            picture,
-            service.detectors[0],
-            service.analyze(picture),
-            with_location,
-            is_pasted(path),
+            Path(path).name, picture, service.detectors[0], service.analyze(picture), with_location, is_pasted(path)
         )
         return service.storage.put(f"{Path(path).stem[:48]}-report.html", content)
 
@@ -84,17 +79,9 @@ def build(service: Service, upload: gr.File, report: gr.Button, mask: gr.Button)
         **HEAVY,
     )
     gr.on(
-        [facts_panel.expand, location.input],
-        list_facts,
-        [upload, location],
-        facts,
-        trigger_mode="always_last",
-        **HEAVY,
+        [facts_panel.expand, location.input], list_facts, [upload, location], facts, trigger_mode="always_last", **HEAVY
     )
-    for button, function, inputs in (
-        (report, write_report, [upload, location]),
-        (mask, write_mask, [upload]),
-    ):
+    for button, function, inputs in ((report, write_report, [upload, location]), (mask, write_mask, [upload])):
         button.click(function, inputs, saved, show_progress_on=[upload], **HEAVY).success(None, saved, js=_SAVE)
     return {
         choice: None,

@@ -13,6 +13,7 @@ from forgery.explain import VERDICTS
 from forgery.files import replacing
 from forgery.ui.events import HEAVY, told
 from forgery.ui.service import Service
+from forgery.ui.storage import UPLOAD_MEGABYTES
 
 MAX_FILES = 100
 COLUMNS = ("File", "Verdict", "Score", "Regions", "Mask in the zip", "Problem")
@@ -20,7 +21,10 @@ COLUMNS = ("File", "Verdict", "Score", "Regions", "Mask in the zip", "Problem")
 
 def build(service: Service) -> None:
     uploads = gr.File(
-        label=f"Drop up to {MAX_FILES} pictures", file_count="multiple", elem_id="many-upload", height=170
+        label=f"Drop up to {MAX_FILES} pictures of {UPLOAD_MEGABYTES} MB each",
+        file_count="multiple",
+        elem_id="many-upload",
+        height=170,
     )
     start = gr.Button("Check them all", variant="primary")
     table = gr.Dataframe(
@@ -52,21 +56,14 @@ def build(service: Service) -> None:
                 name, entry = text.clean(Path(path).name), ""
                 try:
                     analysis = service.analyze(service.read(path))
-                except PictureError as error:
+                except (PictureError, gr.Error) as error:  # ZeroGPU raises the second when a quota runs out
                     rows.append([name, "Not checked", None, None, "", str(error)])
                     continue
                 if analysis.mask is not None:
                     stem = re.sub(r"[^\w-]", "_", Path(path).stem)[:48]
                     archive.writestr(entry := f"{number:03d}-{stem}.png", render.mask_png(analysis.mask))
                 rows.append(
-                    [
-                        name,
-                        VERDICTS[analysis.verdict][0],
-                        round(analysis.score, 3),
-                        len(analysis.regions),
-                        entry,
-                        "",
-                    ]
+                    [name, VERDICTS[analysis.verdict][0], round(analysis.score, 3), len(analysis.regions), entry, ""]
                 )
         rows.sort(key=lambda row: 1 if row[2] is None else -row[2])
         return (

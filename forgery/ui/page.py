@@ -56,7 +56,9 @@ class Page:
 
     def launch(self, host: str | None = None, port: int | None = None, open_browser: bool = False) -> None:
         if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the uploads are deleted on the way out
+            for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):  # so that the uploads are deleted on the way out
+                if signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
+                    signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
         self.blocks.launch(
             server_name=host,
             server_port=port,

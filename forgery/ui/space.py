@@ -35,9 +35,5 @@ def space_page(folder: Path) -> Page:
 
     # On ZeroGPU this runs in a forked process, with pickled arguments. Decoding and traces stay outside it.
     return Page(
-        Service(
-            detectors,
-            sources.results,
-            spaces.GPU(duration=GPU_SECONDS)(run_network) if spaces else run_network,
-        )
+        Service(detectors, sources.results, spaces.GPU(duration=GPU_SECONDS)(run_network) if spaces else run_network)
     )

@@ -14,6 +14,7 @@ from forgery.files import write_atomically
 
 UPLOAD_MEGABYTES = 50
 STORAGE_BYTES = 4 << 30
+_PREFIX = "forgery-uploads-"
 _OWNERS_CHOICE = os.environ.get("GRADIO_TEMP_DIR") or None
 
 
@@ -24,7 +25,7 @@ class Storage:
         self.keep_minutes = float(os.environ.get("FORGERY_KEEP_MINUTES", "15"))
         if _OWNERS_CHOICE:
             Path(_OWNERS_CHOICE).mkdir(parents=True, exist_ok=True)
-        self.folder = Path(tempfile.mkdtemp(prefix="forgery-", dir=_OWNERS_CHOICE)).resolve()
+        self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_OWNERS_CHOICE)).resolve()
         os.environ["GRADIO_TEMP_DIR"] = str(self.folder)  # each component reads it when it is made
         self.used_bytes = 0
         atexit.register(shutil.rmtree, self.folder, ignore_errors=True)
@@ -50,7 +51,10 @@ class Storage:
 
     def sweep(self) -> None:
         expired, used = time.time() - 60 * self.keep_minutes, 0
-        for path in sorted(self.folder.rglob("*"), reverse=True):
+        # A server that was killed could not empty its folder, so this user's other ones are swept too.
+        owner = self.folder.stat().st_uid
+        folders = [f for f in self.folder.parent.glob(f"{_PREFIX}*") if not f.is_symlink() and f.stat().st_uid == owner]
+        for path in sorted((path for folder in folders for path in folder.rglob("*")), reverse=True):
             with suppress(OSError):  # a request may have moved it, or a folder may not be empty
                 status = path.stat()
                 if status.st_mtime >= expired:

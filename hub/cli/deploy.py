@@ -15,21 +15,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model", action="append", help="a name, folder or Hub id, the default first (default: all bundled)"
     )
     parser.add_argument(
-        "--results",
-        metavar="REPO_ID",
-        help="the leaderboard's repo (default: org/name-results, with our records)",
+        "--results", metavar="REPO_ID", help="the leaderboard's repo (default: org/name-results, with our records)"
     )
     parser.add_argument(
-        "--hardware",
-        default="zero-a10g",
-        help="of a new Space: zero-a10g (default), cpu-basic, t4-small, ...",
+        "--hardware", default="zero-a10g", help="of a new Space: zero-a10g (default), cpu-basic, t4-small, ..."
     )
     add_publishing_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from forgery.detectors.registry import bundled_models, find_checkpoint
-    from forgery.sources import Sources
+    from forgery.sources import SOURCES_FILE, Sources
     from hub.commits import Target
     from hub.models import model_files
     from hub.results import push_records
@@ -49,10 +45,7 @@ def run(args: argparse.Namespace) -> int:
             continue
         repo_id = f"{args.space_id}-{name}"
         sent = send(
-            Target(repo_id, "model", args.public),
-            model_files(model, repo_id, records),
-            "Publish weights",
-            args.dry_run,
+            Target(repo_id, "model", args.public), model_files(model, repo_id, records), "Publish weights", args.dry_run
         )
         models[name] = f"{repo_id}@{sent.revision}" if sent else repo_id
         private |= bool(sent and sent.private)
@@ -60,7 +53,11 @@ def run(args: argparse.Namespace) -> int:
     if not (args.results or args.dry_run):
         private |= push_records(records, results, args.public).private
     space = Target(
-        args.space_id, "space", args.public, settings={"space_sdk": "gradio", "space_hardware": args.hardware}
+        args.space_id,
+        "space",
+        args.public,
+        marker=SOURCES_FILE,
+        settings={"space_sdk": "gradio", "space_hardware": args.hardware},
     )
     send(
         space,

@@ -143,6 +143,10 @@ def test_training_on_the_test_pictures_is_flagged(run, folder_set, tmp_path):
         for p in ("grouped", "cau-net-paper", "cross-dataset")
     ]
     assert flags == [False, True, True]
+    (tmp_path / "list.json").write_text(
+        json.dumps([[str(path), "Negative"] for path in (folder_set / "authentic").iterdir()])
+    )
+    assert run(model, f"benco={tmp_path / 'list.json'}")[0]["trained_on_test"]
 
 
 def test_the_nist16_sample_runs_as_partial(run, real_data):
@@ -222,3 +226,14 @@ def test_speed_reports_every_interface(tiny_model, capsys):
     rows = json_lines(capsys.readouterr().out)
     assert [row["interface"] for row in rows] == ["eager", "start", "start", "start", "library", "command", "page"]
     assert {"decode", "traces", "network", "render", "peak_mb", "yardsticks"} <= rows[4].keys()
+
+
+def test_giving_no_map_counts_as_marking_nothing(run, folder_set):
+    (row,) = run("python:tests.support.outside_models:shy", f"folder={folder_set}")
+    assert (row["n_masks"], row["pixel_f1"]) == (6, pytest.approx(2 / 6))
+
+
+def test_one_map_never_serves_two_pictures(run, tmp_path):
+    for folder in ("set/tampered", "set/authentic", "set/masks", "maps"):
+        write(tmp_path / folder / "0.png", box_mask())
+    assert "no map named tampered/0" in run(f"maps:{tmp_path / 'maps'}", f"folder={tmp_path / 'set'}", status=1)

@@ -10,7 +10,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from PIL import PngImagePlugin
+from PIL import Image, PngImagePlugin
 
 from forgery.cli import main
 from forgery.evidence import VIEWS
@@ -132,3 +132,11 @@ def test_the_report_is_whole_self_contained_and_keeps_text_as_text(tmp_path, tra
     assert "Smalltown" in out.read_text()
     assert main(["report", str(path), "--out", str(path)]) == 2
     assert path.read_bytes() == tagged_jpeg()
+
+
+def test_a_unicode_comment_is_read_and_a_bare_gps_version_is_no_place():
+    tags = Image.Exif()
+    tags[0x8769] = {0x9286: b"UNICODE\0" + "a cat\nSampler: Euler, CFG scale: 7".encode("utf-16-be")}
+    tags[0x8825] = {0: b"\2\2\0\0"}
+    facts = file_facts(read_picture(saved(photo(), "JPEG", exif=tags)))
+    assert facts.generation_tags and not facts.has_location

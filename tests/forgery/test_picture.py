@@ -148,3 +148,23 @@ def test_a_mutated_file_gives_a_picture_or_a_clear_error(kind, changes):
         assert str(error).startswith("the ")
     else:
         assert pixels.dtype == np.uint8 and pixels.shape[2] == 3
+
+
+def test_a_cut_jpeg_that_was_closed_or_zero_filled_is_refused():
+    whole = saved(photo(0, (240, 320)), "JPEG")
+    for ending in (b"\xff\xd9", bytes(len(whole))):
+        with pytest.raises(PictureError, match="truncated"):
+            read_picture(whole[: len(whole) // 2] + ending)
+    for progressive in (False, True):
+        grey = saved(np.full((64, 64, 3), 128, np.uint8), "JPEG", progressive=progressive)
+        assert (read_picture(grey).pixels == 128).all() and (read_picture(grey + bytes(2000)).pixels == 128).all()
+
+
+def test_odd_metadata_neither_refuses_nor_turns_a_picture():
+    for settings in ({"exif": b"Exif\0\0II*\0\x08"}, {"xmp": b'<x tiff:Orientation="6"/>'}):
+        assert read_picture(saved(PIXELS, "JPEG", **settings)).displayed.shape == PIXELS.shape
+
+
+def test_a_raw_files_preview_is_not_judged():
+    with pytest.raises(PictureError, match="camera RAW"):
+        read_picture(saved(PIXELS, "TIFF", tiffinfo={254: 1}))

@@ -35,9 +35,10 @@ def test_a_dry_run_sends_nothing(loopback_hub, tiny_model, capsys):
 def test_the_card_has_the_clean_scores_of_these_weights_only(loopback_hub, tiny_model, tmp_path):
     own = forgery.load(tiny_model).weights_hash
     for each in (
-        record("a", 0.25, weights_hash=own),
+        record("a", 0.25, weights_hash=own, threshold=0.8),
+        record("old thresholds", 0.7, weights_hash=own),
         record("b", 0.9),
-        record("c", 0.8, weights_hash=own, trained_on_test=True),
+        record("c", 0.8, weights_hash=own, threshold=0.8, trained_on_test=True),
     ):
         write_record(tmp_path, each)
     assert main(["push", str(tiny_model), "lab/tiny", "--public", "--scores", str(tmp_path)]) == 0
@@ -96,3 +97,13 @@ def test_a_push_without_the_right_is_refused_and_shows_no_token(loopback_hub, ti
     assert main(["push", str(tiny_model), "lab/tiny"]) == 1
     printed = capsys.readouterr().err
     assert "may write" in printed and READER not in printed
+
+
+def test_a_broken_update_keeps_the_cached_copy_for_offline_use(loopback_hub, repo):
+    cached = forgery.load("lab/tiny").weights_hash
+    repo.commit(repo.files | {"model.safetensors": b"newer"})
+    loopback_hub.faults.append((r"resolve/.*safetensors", 403))
+    with pytest.raises(HubError):
+        forgery.load("lab/tiny")
+    loopback_hub.stop()
+    assert forgery.load("lab/tiny").weights_hash == cached

@@ -1,3 +1,4 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import datasets
@@ -41,11 +42,13 @@ def test_a_failed_push_keeps_the_results_for_another_try(loopback_hub, tiny_mode
 
 
 def test_a_packed_set_holds_the_original_bytes_and_trains(folder_set, tmp_path):
-    out = tmp_path / "packed"
+    out = tmp_path / "packed [v1]"
     assert main(["pack", "--dataset", f"folder={folder_set}", "--out", str(out)]) == 0
     raw, packed = (open_set(f"folder={root}") for root in (folder_set, out))
     assert (packed.name, packed.fingerprint) == (raw.name, raw.fingerprint)
-    table = datasets.load_dataset(str(out), split="test").cast_column("image", datasets.Image(decode=False))
+    table = datasets.load_dataset(str(shutil.copytree(out, tmp_path / "plain")), split="test").cast_column(
+        "image", datasets.Image(decode=False)
+    )
     assert [row["bytes"] for row in table["image"]] == [sample.image.read_bytes() for sample in raw.samples]
     options = ["--option", "width=2", "--option", "size=[32,32]", "--steps", "1"]
     assert (
@@ -59,3 +62,5 @@ def test_a_set_does_not_go_to_a_public_repo_unasked(loopback_hub, folder_set, ca
     push_records([record()], "lab/open", public=True)
     assert main(["pack", "--dataset", f"folder={folder_set}", "--push", "lab/open"]) == 1
     assert "is public" in capsys.readouterr().err and len(loopback_hub.repos["dataset", "lab/open"].files) == 1
+    assert main(["pack", "--dataset", f"folder={folder_set}", "--push", "lab/open", "--public"]) == 1
+    assert "holds other files" in capsys.readouterr().err

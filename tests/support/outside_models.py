@@ -17,3 +17,9 @@ def green(pixels):
 
 def logits(pixels):
     return green(pixels) * 10 - 5
+
+
+def shy(pixels):
+    """Answers with a map only for the largest edits."""
+    found = green(pixels)
+    return (found if (found > 0.9).sum() > 1500 else None), 0.5

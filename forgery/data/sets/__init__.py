@@ -22,8 +22,13 @@ LAYOUTS = {
 }
 
 
-def open_set(spec: str, allow_partial: bool = False, notify: Callable[[str], None] = lambda message: None) -> DataSet:
-    """Open `NAME=PLACE`, where the place is a download, a packed folder or a Hub id. Problems go to `notify`."""
+def open_set(
+    spec: str, allow_partial: bool = False, notify: Callable[[str], None] = lambda message: None, decode: bool = False
+) -> DataSet:
+    """Open `NAME=PLACE`, where the place is a download, a packed folder or a Hub id. Problems go to `notify`.
+
+    `decode` also finds damage behind a picture's header, for work that cannot go on without that picture.
+    """
     layout, _, place = spec.partition("=")
     if layout not in LAYOUTS or not place:
         raise UsageError(f"a data set is given as NAME=DIR, with NAME one of {', '.join(LAYOUTS)}; not {spec!r}")
@@ -34,4 +39,4 @@ def open_set(spec: str, allow_partial: bool = False, notify: Callable[[str], Non
         raise DataError(f"{path} does not exist")
     path = path.resolve()
     name = layout if LAYOUTS[layout].tampered else f"{layout}:{path.stem}"
-    return checked(name, LAYOUTS[layout], LAYOUTS[layout].read(path), allow_partial, notify)
+    return checked(name, LAYOUTS[layout], LAYOUTS[layout].read(path), allow_partial, notify, decode)

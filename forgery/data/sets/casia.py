@@ -47,12 +47,7 @@ def _read(root: Path, prefix: str, digits: int) -> Iterator[Sample]:
     for stem in pictures:
         name = pairs.get(stem, stem)
         yield Sample(
-            stem,
-            files[stem],
-            True,
-            masks.get(name),
-            "splice" if name[3] == "d" else "copy-move",
-            _codes(name),
+            stem, files[stem], True, masks.get(name), "splice" if name[3] == "d" else "copy-move", _codes(name)
         )
 
 

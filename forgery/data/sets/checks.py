@@ -9,33 +9,56 @@ import numpy as np
 
 from forgery.data.samples import DataSet, Sample
 from forgery.data.sets.layout import Layout
-from forgery.errors import DataError, PictureError
-from forgery.picture import header_geometry
+from forgery.errors import DataError, PictureError, cause
+from forgery.picture import header_geometry, read_picture
 
-MASKS_LOOKED_AT = 100
+EMPTY_MASKS_TOLERATED = 0.02  # more than this is a wrong encoding, not a slip of the set's makers
+
+
+class _Defect(Exception):
+    """Its arguments are the kind of defect, and a description."""
 
 
 def checked(
-    name: str, layout: Layout, samples: Iterable[Sample], allow_partial: bool, notify: Callable[[str], None]
+    name: str,
+    layout: Layout,
+    found: Iterable[Sample | str],
+    allow_partial: bool,
+    notify: Callable[[str], None],
+    decode: bool,
 ) -> DataSet:
     """A picture whose mask is unusable still counts at picture level, and is left out of the pixel scores."""
-    kept, problems, defects = [], [], Counter[str]()
-    for sample in sorted(samples, key=lambda sample: sample.key):
-        usable, defect, detail = _examine(sample, stored_masks=layout.tampered is not None)
-        kept += [usable] if usable else []
-        if defect:
-            defects[defect] += 1
-            problems.append(f"{sample.key}: {detail}")
+    kept, inverted, problems, defects = list[Sample](), list[Sample](), list[str](), Counter[str]()
+    for sample in sorted(found, key=lambda each: each if isinstance(each, str) else each.key):
+        try:
+            if isinstance(sample, str):
+                raise _Defect("pictures of no class", "its folder is none of tampered, authentic and masks")
+            geometry = _picture_geometry(sample, decode)
+            kept.append(replace(sample, mask=None))
+            if sample.tampered:
+                kept[-1], mask = _with_mask(sample, *geometry, stored_masks=layout.tampered is not None)
+                inverted += [sample] * _looks_inverted(mask)
+        except _Defect as defect:
+            defects[defect.args[0]] += 1
+            problems.append(f"{sample if isinstance(sample, str) else sample.key}: {defect.args[1]}")
             notify(f"{name}: {problems[-1]}")
     if not kept:
         raise DataError(f"no pictures of {name} were found; docs/datasets.md shows the layouts")
     if len({sample.key for sample in kept}) < len(kept):
         raise DataError(f"{name} lists a picture twice: {Counter(s.key for s in kept).most_common(1)[0][0]}")
-    _refuse_inverted(name, kept)
     tampered = sum(sample.tampered for sample in kept)
+    if 4 * len(inverted) > sum(bool(sample.mask) for sample in kept):
+        raise DataError(
+            f"the masks of {name} look inverted: {len(inverted)} of them, such as that of {inverted[0].key}, "
+            f"mark most of the picture. In this set {inverted[0].marks} must mark tampering"
+        )
     counts = (("tampered", tampered, layout.tampered), ("authentic", len(kept) - tampered, layout.authentic))
     causes = [f"{have} of {full} {what} pictures" for what, have, full in counts if full is not None and have != full]
-    known = {"missing masks": layout.without_mask, "mis-sized masks": layout.mis_sized}
+    known = {
+        "missing masks": layout.without_mask,
+        "mis-sized masks": layout.mis_sized,
+        "empty masks": EMPTY_MASKS_TOLERATED * tampered,
+    }
     causes += [f"{count} {defect}" for defect, count in defects.items() if count > known.get(defect, 0)]
     if causes and not allow_partial:
         raise DataError(f"{name} is incomplete: it has {', '.join(causes)}. --allow-partial runs what is there")
@@ -51,60 +74,40 @@ def fingerprint(samples: Iterable[Sample]) -> str:
     return whole.hexdigest()
 
 
-def _examine(sample: Sample, stored_masks: bool) -> tuple[Sample | None, str, str]:
-    """The sample as far as it can be used, the kind of its defect, and a description."""
+def _picture_geometry(sample: Sample, decode: bool) -> tuple[tuple[int, int], int]:
     try:
-        stored, orientation = header_geometry(sample.image.read_bytes())
+        data = sample.image.read_bytes()
+        if decode:
+            read_picture(data)
+        return header_geometry(data)
     except (PictureError, OSError) as error:
-        return None, "unreadable pictures", getattr(error, "strerror", None) or str(error)
-    bare = replace(sample, mask=None)
-    if not sample.tampered:
-        return bare, "", ""
-    if sample.mask is None:
-        return bare, "missing masks", "it has no mask"
+        raise _Defect("unreadable pictures", cause(error)) from error
+
+
+def _with_mask(
+    sample: Sample, stored: tuple[int, int], orientation: int, stored_masks: bool
+) -> tuple[Sample, np.ndarray]:
+    """The sample with its mask's orientation settled, and the mask."""
     try:
-        mask, turn = header_geometry(sample.mask.read_bytes())
+        mask = sample.read_mask()
+        if mask is None or sample.mask is None:
+            raise _Defect("missing masks", "it has no mask")
+        turned_alike = orientation != 1 and header_geometry(sample.mask.read_bytes())[1] == orientation
     except (PictureError, OSError) as error:
-        return bare, "unreadable masks", f"its mask: {getattr(error, 'strerror', None) or error}"
-    mask, displayed = (size[::-1] if how > 4 else size for size, how in ((mask, turn), (stored, orientation)))
-    if mask not in (stored, displayed):
-        return (
-            bare,
+        raise _Defect("unreadable masks", f"its mask: {cause(error)}") from error
+    displayed = stored[::-1] if orientation > 4 else stored
+    if mask.shape not in (stored, displayed):
+        raise _Defect(
             "mis-sized masks",
-            f"its mask is {mask[1]}x{mask[0]} and the picture {displayed[1]}x{displayed[0]}",
+            f"its mask is {mask.shape[1]}x{mask.shape[0]} and the picture {displayed[1]}x{displayed[0]}",
         )
-    if orientation != 1 and stored == displayed and turn != orientation and not stored_masks:
-        return (
-            bare,
-            "ambiguous masks",
-            "its EXIF turns it, and the mask fits both ways: save the picture without that tag",
-        )
-    return (
-        replace(sample, mask_as_displayed=mask != stored or (orientation != 1 and turn == orientation)),
-        "",
-        "",
-    )
+    if orientation != 1 and stored == displayed and not (turned_alike or stored_masks):
+        raise _Defect("ambiguous masks", "its EXIF turns it, and the mask fits both ways: save it without that tag")
+    if not mask.any():
+        raise _Defect("empty masks", "its mask marks nothing")
+    return replace(sample, mask_as_displayed=mask.shape != stored or turned_alike), mask
 
 
-def _refuse_inverted(name: str, samples: list[Sample]) -> None:
+def _looks_inverted(mask: np.ndarray) -> bool:
     """An inverted mask marks most of the picture and most of its border, which real edits seldom do."""
-    masked = [sample for sample in samples if sample.mask]
-    looked_at = masked[:: max(1, len(masked) // MASKS_LOOKED_AT)]
-    suspects = []
-    for sample in looked_at:
-        try:
-            mask = sample.read_mask()
-        except PictureError as error:
-            raise DataError(f"{name}: the mask of {sample.key}: {error}") from error
-        if (
-            mask is not None
-            and mask.mean() > 0.5
-            and np.hstack([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 0.7
-        ):
-            suspects.append(sample)
-    if 4 * len(suspects) > len(looked_at):
-        raise DataError(
-            f"the masks of {name} look inverted: {len(suspects)} of {len(looked_at)}, such as that of "
-            f"{suspects[0].key}, "
-            f"mark most of the picture. In this set {suspects[0].marks} must mark tampering"
-        )
+    return bool(mask[::4, ::4].mean() > 0.5 and np.hstack([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 0.7)

@@ -13,7 +13,7 @@ from forgery.files import picture_files
 
 @dataclass(frozen=True)
 class Layout:
-    read: Callable[[Path], Iterable[Sample]]
+    read: Callable[[Path], Iterable[Sample | str]]  # a name alone is a picture that the layout cannot place
     tampered: int | None = None  # in the full set; None where any number is whole
     authentic: int | None = None
     without_mask: int = 0  # known defects of the published set

@@ -73,7 +73,7 @@ def _read(root: Path) -> Iterator[Sample]:
                 tampered,
                 mask,
                 next(kinds, "unknown"),
-                (stem(row, "basefilename") or key,),
+                tuple(filter(None, (stem(row, "basefilename") or key, stem(row, "correspondingcontrolfilename")))),
                 "black",
             )
 

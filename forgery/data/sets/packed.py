@@ -1,5 +1,6 @@
 """A checked set as a `datasets` data set that holds the original bytes, in a folder or on the Hub."""
 
+import glob
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -37,7 +38,7 @@ def _table(files: tuple[str, ...], content: str) -> Any:
     import datasets
 
     datasets.disable_progress_bars()
-    table = datasets.Dataset.from_parquet(list(files))
+    table = datasets.Dataset.from_parquet([glob.escape(file) for file in files])
     for column in ("image", "mask"):  # decoding would turn the picture and lose its JPEG tables
         table = table.cast_column(column, datasets.Image(decode=False))
     return table

@@ -37,7 +37,7 @@ def _parsed(path: Path, shape: TypeAdapter[T], described: str) -> T:
         raise DataError(f"{path.name} is not valid JSON: {error}") from error
 
 
-def _folder(root: Path) -> Iterator[Sample]:
+def _folder(root: Path) -> Iterator[Sample | str]:
     """`tampered/`, `authentic/` and `masks/`; a mask has its picture's stem, perhaps with `_mask` or `_gt`."""
     files: dict[str, list[tuple[str, Path]]] = {role: [] for role in _ROLES.values()}
     for path in picture_files([root]):
@@ -46,6 +46,8 @@ def _folder(root: Path) -> Iterator[Sample]:
         if at:
             below = Path(*folders[: at[-1]], *folders[at[-1] + 1 :], path.stem).as_posix().lower()
             files[_ROLES[folders[at[-1]].lower()]].append((below, path))
+        elif folders:
+            yield path.relative_to(root).as_posix()
     masks = {re.sub(r"_(mask|gt)$", "", name): path for name, path in files["masks"]} | dict(files["masks"])
     for role in ("tampered", "masks"):
         if twice := [name for name, count in Counter(name for name, _ in files[role]).items() if count > 1]:

@@ -9,24 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from forgery.data import degrade
 from forgery.data.photos import PhotoPool
-from forgery.data.synthesis.history import (
-    apply,
-    earlier_life,
-    log_uniform,
-    pick,
-    random_filters,
-    random_resize,
-)
-from forgery.data.synthesis.paste import (
-    Canvas,
-    Piece,
-    cut,
-    find_place,
-    match_colours,
-    paste,
-    relight,
-    reshape,
-)
+from forgery.data.synthesis.history import apply, earlier_life, log_uniform, pick, random_filters, random_resize
+from forgery.data.synthesis.paste import Canvas, Piece, cut, find_place, match_colours, paste, relight, reshape
 from forgery.data.synthesis.shapes import bounds, drawn_shape, object_shape, region_share, soft_edge
 
 Edit = Callable[[np.random.Generator, Canvas, PhotoPool], None]

@@ -48,12 +48,5 @@ def write_set(pool: PhotoPool, out: Path, count: int, shape: tuple[int, int], se
 def _tile(example: Example) -> np.ndarray:
     tile = np.pad(tinted(shrink_to(example.pixels, 256), example.mask * np.float32(0.6)), ((2, 20), (2, 2), (0, 0)))
     return cv2.putText(
-        tile,
-        example.kind,
-        (4, len(tile) - 6),
-        cv2.FONT_HERSHEY_SIMPLEX,
-        0.45,
-        (255, 255, 255),
-        1,
-        cv2.LINE_AA,
+        tile, example.kind, (4, len(tile) - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA
     )

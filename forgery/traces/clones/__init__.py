@@ -31,11 +31,7 @@ class Clones:
             for side, (maps, sign) in enumerate(zip(pair, (1, -1), strict=True)):
                 region = sides[2 * index + side] = maps[..., 0]
                 facts = [4 * clone.fine - 2, np.log(clone.matches) / 2, np.tanh(-3 * sign * growth)]
-                facts += [
-                    np.tanh(5 * sign * clone.sharper),
-                    clone.exact - 2 * shared,
-                    5 * clone.distinct - 1.5,
-                ]
+                facts += [np.tanh(5 * sign * clone.sharper), clone.exact - 2 * shared, 5 * clone.distinct - 1.5]
                 cover = np.maximum(region, 0.5 * (maps[..., 3] > 0) * (evidence[..., 0] == 0))[..., None]
                 painted = np.dstack([maps * 1.5, region[..., None] * np.array(facts, np.float32)])
                 evidence = np.where(cover > 0.3, painted, evidence)

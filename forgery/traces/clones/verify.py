@@ -129,15 +129,7 @@ def verify(grey: np.ndarray, proposal: Proposal) -> Clone | None:
     energy = [cv2.mean(np.abs(n), region)[0] + 0.1 for n in noise]
     corner, sharper = (int(start[0]), int(start[1])), float(np.log(energy[0] / energy[1]))
     return Clone(
-        corner,
-        matrix,
-        maps,
-        area,
-        cv2.mean(fine, region)[0],
-        distinct,
-        len(proposal.points),
-        proposal.exact,
-        sharper,
+        corner, matrix, maps, area, cv2.mean(fine, region)[0], distinct, len(proposal.points), proposal.exact, sharper
     )
 
 

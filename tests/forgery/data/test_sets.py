@@ -189,3 +189,15 @@ def test_protocols(folder_set):
     assert sum(map(len, sources)) == len(set.union(*sources)) == 50 and 20 <= len(grouped.test) <= 40
     jpeg_only = split(open_set(f"folder={folder_set}"), "dual-branch-paper")
     assert (len(jpeg_only.train), len(jpeg_only.test), jpeg_only.test_is_held_out) == (5, 1, False)
+
+
+def test_links_are_followed_and_nothing_is_dropped_in_silence(tmp_path):
+    root = write_folder_set(tmp_path / "set", 2)
+    (root / "authentic").rename(tmp_path / "elsewhere")
+    (root / "authentic").symlink_to(tmp_path / "elsewhere"), (root / "masks/back").symlink_to(root)
+    write(root / "masks/t0.png", MASK // 255 * 2)
+    assert len(open_set(f"folder={root}").samples) == 4
+    write(root / "pristine/x.png", photo()), write(root / "masks/t1.png", MASK * 0)
+    (root / "authentic/a0.jpg").write_bytes(saved(photo(), "JPEG")[:1500])
+    with pytest.raises(DataError, match="1 unreadable pictures, 1 pictures of no class, 1 empty masks"):
+        open_set(f"folder={root}", decode=True)
