@@ -29,7 +29,7 @@ def _timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 @torch.inference_mode()
 def yardstick(repeats: int) -> dict[str, float]:
     """One eager float32 pass of RRU-Net at 512x512. Its time does not depend on its weights."""
-    network = CauNet(gate=False, cbaspp=False, eca=False).eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = CauNet(gate=False, cbaspp=False, eca=False).eval().to(memory_format=torch.channels_last)
     picture = torch.rand(1, 3, 512, 512).contiguous(memory_format=torch.channels_last)
     return {"seconds": min(_timed(network, picture)[0] for _ in range(repeats + 2))}
 

@@ -11,9 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the set and its contact sheet")
     parser.add_argument("--count", type=positive, default=100, help="pictures, every other one forged (default: 100)")
     parser.add_argument("--size", type=positive, nargs=2, default=(384, 256), metavar=("WIDTH", "HEIGHT"))
-    parser.add_argument(
-        "--kind", help="only this edit: splice, transplant, backdrop, copy-move, removal, retouch or text"
-    )
+    parser.add_argument("--kind", help="only this edit: splice, copy-move, removal, ... (default: a mix of all)")
     parser.add_argument("--seed", type=natural, default=0)
 
 

@@ -51,7 +51,7 @@ class TraceNetDetector(Detector):
 
     def optimize(self) -> None:
         fold(self.network)
-        narrow(self.network, fast_dtype(self.device), but=self.network.score)
+        narrow(self.network, fast_dtype(self.device), self.network.score, self.network.judge)
 
     def prepare(self, pixels: np.ndarray) -> Inputs:
         rows, columns = token_grid(pixels.shape)

@@ -52,9 +52,9 @@ def fold(network: nn.Module) -> None:
             method()
 
 
-def narrow(network: nn.Module, dtype: torch.dtype, but: nn.Module | None = None) -> None:
+def narrow(network: nn.Module, dtype: torch.dtype, *but: nn.Module) -> None:
     """Keep weights in the type and layout that mixed precision would convert them to on every pass."""
-    spared = set(but.modules()) if but else set()
+    spared = {module for part in but for module in part.modules()}
     for module in network.modules():
         if isinstance(module, nn.Linear | nn.Conv2d | nn.ConvTranspose2d) and module not in spared:
             module.to(dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

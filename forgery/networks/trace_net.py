@@ -1,11 +1,14 @@
 """trace-net: traces at native resolution, clones and scene context, fused on one grid of fixed cost."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from forgery.networks import trace_stream
 from forgery.networks.blocks import ConvNorm, Residual, resample, silent
+from forgery.networks.clone_judge import CloneComparison, CloneJudge, with_clones
 from forgery.networks.context import ContextStream
 from forgery.networks.trace_stream import TraceStream
 from forgery.traces.clones import CLONE_CHANNELS
@@ -13,25 +16,19 @@ from forgery.traces.clones import CLONE_CHANNELS
 CELLS = 4  # grid cells along each side of a token
 
 
-class CloneComparison(nn.Module):
-    """Tells each side of a clone how it differs from the other side, which is how a copy shows."""
+class Parts(NamedTuple):
+    """What the heads say, each trained by itself, before the clones are added to the map and the score."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.judge = nn.Sequential(nn.Linear(4 * width, width), nn.GELU())
-        self.paint = silent(width, width)
+    logits: Tensor
+    score: Tensor
+    real: Tensor
+    pasted: Tensor
 
-    def forward(self, x: Tensor, sides: Tensor) -> Tensor:
-        """`sides` is N x 2K x H x W: the masks of K clones, each pair next to each other."""
-        rims = F.avg_pool2d(sides, 5, 1, 2)
-        rims = rims * (1 - rims)
-        cells = x.flatten(2).transpose(1, 2)
-        means = [(w / (w.sum(2, keepdim=True) + 0.1)) @ cells for w in (sides.flatten(2), rims.flatten(2))]
-        own = torch.cat(means, 2)
-        other = own.unflatten(1, (-1, 2)).flip(2).flatten(1, 2)
-        verdicts = self.judge(torch.cat([own, 2 * (own - other)], 2))
-        painted = (sides.flatten(2).transpose(1, 2) @ verdicts).unflatten(1, x.shape[2:]).permute(0, 3, 1, 2)
-        return x + self.paint(painted)
+    def joined(self, sides: Tensor) -> tuple[Tensor, Tensor]:
+        # One clone among the many that honest scenes offer must be surer than a whole map to accuse.
+        return with_clones(self.logits, sides, self.real, self.pasted), torch.logaddexp(
+            self.score, self.real.amax(1) - 1
+        )
 
 
 class TraceNet(nn.Module):
@@ -55,6 +52,7 @@ class TraceNet(nn.Module):
         self.half_after = nn.Sequential(Residual(64), ConvNorm(64, 32, 1))
         self.full = ConvNorm(32, 32)
         self.logit = nn.Conv2d(32, 1, 1)
+        self.judge = CloneJudge(32)
         self.score = nn.Sequential(nn.Linear(2 * width + 32 + 4, 64), nn.GELU(), nn.Linear(64, 1))
 
     def forward(self, view: Tensor, traces: Tensor, clones: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,6 +61,9 @@ class TraceNet(nn.Module):
         `view` is the picture at 14h x 14w, normalised. The others lie on the grid: the trace stream's
         output, the clone maps, and the masks of each clone's two sides.
         """
+        return self.parts(view, traces, clones, sides).joined(sides)
+
+    def parts(self, view: Tensor, traces: Tensor, clones: Tensor, sides: Tensor) -> Parts:
         grid = traces.shape[2:]
         half = (grid[0] // 2, grid[1] // 2)
         evidence = self.evidence(torch.cat([traces, clones], 1))
@@ -73,7 +74,9 @@ class TraceNet(nn.Module):
         x = self.half_after(self.clones(self.half_before(x), resample(sides, half)))
         x = self.full(resample(x, grid) + colours + self.into_full(evidence))
         logits = self.logit(x).float()
-        return logits, self._score(logits, x, taps[-1])
+        with torch.autocast(logits.device.type, enabled=False):
+            judged = self.judge(x.float(), logits.detach(), traces.detach().float(), clones, sides)
+            return Parts(logits, self._score(logits, x, taps[-1]), *judged)
 
     def _score(self, logits: Tensor, cells: Tensor, tokens: Tensor) -> Tensor:
         """Judge the picture by the peaks of its map, and by what lies under them."""
@@ -83,8 +86,7 @@ class TraceNet(nn.Module):
         focus = flat.detach().softmax(1).view_as(logits)
         under = [(cells * focus).sum((2, 3)), (tokens * F.avg_pool2d(focus, CELLS) * CELLS**2).sum((2, 3))]
         features = torch.cat([*under, tokens.mean((2, 3)), peaks / 4], 1)
-        with torch.autocast(logits.device.type, enabled=False):
-            return self.score(features.float())[:, 0] + peaks[:, 1] / 2
+        return self.score(features)[:, 0] + peaks[:, 1] / 2
 
 
 class OnePass(nn.Module):

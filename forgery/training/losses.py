@@ -6,7 +6,7 @@ from torch.nn import functional as F
 from forgery.networks.blocks import resample
 
 
-def mask_loss(logits: Tensor, masks: Tensor, untouched_weight: float = 0.5, entropy_weight: float = 2.0) -> Tensor:
+def mask_loss(logits: Tensor, masks: Tensor, untouched_weight: float = 0.5) -> Tensor:
     """Cross-entropy that stresses outlines, plus Dice on the pictures that have an edit."""
     logits = logits.float()
     target = resample(masks, logits.shape[2:])
@@ -14,8 +14,7 @@ def mask_loss(logits: Tensor, masks: Tensor, untouched_weight: float = 0.5, entr
     outline = (F.avg_pool2d(target, 7, 1, 3, count_include_pad=False) - target).abs()
     entropy = F.binary_cross_entropy_with_logits(logits, target, 1 + 4 * outline, reduction="none").mean((1, 2, 3))
     return (
-        entropy_weight * entropy * (forged + untouched_weight * (1 - forged))
-        + (1 - overlap(logits.sigmoid(), target)) * forged
+        2 * entropy * (forged + untouched_weight * (1 - forged)) + (1 - overlap(logits.sigmoid(), target)) * forged
     ).mean()
 
 

@@ -10,7 +10,7 @@ from forgery.data.degrade import resize
 from forgery.data.synthesis import UNTOUCHED, Example
 from forgery.detectors.cau_net import normalised
 from forgery.detectors.dual_branch import branch_inputs
-from forgery.training.losses import mask_loss, mean_f1
+from forgery.training.losses import mean_f1, overlap
 from forgery.training.objective import Batch, Objective
 
 
@@ -38,10 +38,11 @@ class CauNetPaper(Objective):
 
 
 class CauNetQuick(CauNetPaper):
-    """With Dice, without which a short run learns only to mark nothing."""
+    """Edited pixels weigh more, and Dice is added. Otherwise a short run learns only to mark nothing."""
 
     def mask_loss(self, logits: Tensor, masks: Tensor) -> Tensor:
-        return mask_loss(logits, masks, entropy_weight=0.7)
+        entropy = F.binary_cross_entropy_with_logits(logits, masks, pos_weight=logits.new_tensor(7.0))
+        return entropy + (1 - overlap(logits.sigmoid(), masks)).mean()
 
 
 class DualBranch(Objective):

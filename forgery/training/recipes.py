@@ -48,12 +48,11 @@ _CAU_NET = Recipe(
     "CAU-Net for a small budget: full width, small input, AdamW and Dice",
     "cau-net",
     "forgery.training.paper_objectives:CauNetQuick",
-    partial(warm_hold_decay, 5e-4),
+    partial(warm_hold_decay, 1e-3),
     _SMALL,
-    batch=4,
     steps=2000,
-    options={"size": [96, 144]},
-    untouched=0.05,
+    options={"size": [64, 96]},
+    untouched=0,
 )
 _CAU_NET_PAPER = Recipe(
     "CAU-Net as in its paper",

@@ -13,7 +13,8 @@ from forgery.data.synthesis import Example
 from forgery.detectors.trace_inputs import channels_first, normalised_traces, normalised_view, token_grid, view_of
 from forgery.errors import UsageError
 from forgery.networks import trace_stream
-from forgery.networks.trace_net import CELLS, TraceNet
+from forgery.networks.clone_judge import ABSENT, side_means
+from forgery.networks.trace_net import CELLS, Parts, TraceNet
 from forgery.traces.clones import CLONE_CHANNELS, Clones, find_clones
 from forgery.traces.jpeg import block_features, compression_evidence
 from forgery.traces.noise import trace_input
@@ -87,7 +88,7 @@ class Fused(Context):
 
     def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
         inputs = super().inputs(example, rng)
-        found = find_clones(example.pixels) if rng.random() > 0.1 else Clones(example.mask.shape, [])
+        found = find_clones(example.pixels) if rng.random() > 0.05 else Clones(example.mask.shape, [])
         clones, sides = found.on_grid(inputs["mask"].shape[1:])
         trust = np.full((1, 1, 1), rng.random() > 0.15, np.float32)
         return {**inputs, **_trace_inputs(example.pixels), "clones": clones, "sides": sides, "trust": trust}
@@ -100,11 +101,26 @@ class Fused(Context):
         return loss + 0.3 * mask_loss(traces[:, :1], batch["mask"]), figures
 
 
-def _fused_loss(network: Any, batch: Batch, *evidence: Tensor) -> tuple[Tensor, dict[str, float]]:
-    masks = batch["mask"]
-    logits, scores = network(normalised_view(batch["view"]), *evidence)
+def _fused_loss(
+    network: Any, batch: Batch, traces: Tensor, clones: Tensor, sides: Tensor
+) -> tuple[Tensor, dict[str, float]]:
+    masks, parts = batch["mask"], network.parts(normalised_view(batch["view"]), traces, clones, sides)
     forged = (masks.flatten(1).amax(1) > 0).float()
     # An honest photo weighs double: accusing one is the worse mistake, and they are the minority.
-    judged = F.binary_cross_entropy_with_logits(scores, forged, 2 - forged)
-    accuracy = float(((scores > 0) == forged).float().mean())
-    return mask_loss(logits, masks, 0.3) + 0.2 * judged, {"f1": mean_f1(logits, masks), "accuracy": accuracy}
+    judged = F.binary_cross_entropy_with_logits(parts.score, forged, 2 - forged)
+    loss = mask_loss(parts.logits, masks, 0.3) + 0.2 * judged + 0.3 * _clone_loss(parts, masks, sides)
+    logits, scores = parts.joined(sides)
+    return loss, {"f1": mean_f1(logits, masks), "accuracy": float(((scores > 0) == forged).float().mean())}
+
+
+def _clone_loss(parts: Parts, masks: Tensor, sides: Tensor) -> Tensor:
+    """A clone is a copy where one side is edited and the other is not. One within an edit teaches nothing."""
+    first, second = side_means(masks, sides).float()[..., 0].unflatten(1, (-1, 2)).unbind(2)
+    copy, natural = (first - second).abs() > 0.45, torch.maximum(first, second) < 0.3
+    weights = copy + 1.5 * natural * (parts.real > ABSENT)
+    real = F.binary_cross_entropy_with_logits(parts.real, copy.float(), weights, reduction="sum")
+    # Smoothed, as real copies are harder to tell from their sources than synthetic ones.
+    pasted = F.binary_cross_entropy_with_logits(
+        parts.pasted, 0.03 + 0.94 * (first > second), copy.float(), reduction="sum"
+    )
+    return (real + pasted) / len(masks)

@@ -10,7 +10,18 @@ from PIL import Image, ImageDraw, ImageFont
 from forgery.data import degrade
 from forgery.data.photos import PhotoPool
 from forgery.data.synthesis.history import apply, earlier_life, log_uniform, pick, random_filters, random_resize
-from forgery.data.synthesis.paste import Canvas, Piece, cut, find_place, match_colours, paste, relight, reshape
+from forgery.data.synthesis.paste import (
+    Canvas,
+    Piece,
+    cut,
+    even_out,
+    find_place,
+    match_colours,
+    paste,
+    refine_edge,
+    relight,
+    reshape,
+)
 from forgery.data.synthesis.shapes import bounds, drawn_shape, object_shape, region_share, soft_edge
 
 Edit = Callable[[np.random.Generator, Canvas, PhotoPool], None]
@@ -28,6 +39,8 @@ def splice(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
         coverage = drawn_shape(rng, (donor.shape[0], donor.shape[1]), min(0.6, share * zoom))
     row = np.mean(np.flatnonzero(coverage.any(1))) / len(donor) * canvas.shape[0]
     piece = cut(donor, coverage)
+    if wants_object and rng.random() < 0.5:
+        piece = refine_edge(piece)
     scale = min(np.sqrt(share * canvas.mask.size / cv2.countNonZero(coverage)), 1.6)
     scale = min(scale, *(1.1 * np.array(canvas.shape) / piece.coverage.shape))
     editor_scale = 1.0 if rng.random() < 0.4 else log_uniform(rng, 0.55, 1.4)
@@ -40,6 +53,11 @@ def splice(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
     window, piece = find_place(rng, canvas, reshape(rng, piece, editor_scale, turn=0.15, mirror=0.25), row)
     if rng.random() < 0.45:
         piece = match_colours(rng, piece, canvas.pixels[window])
+    if not wants_object and rng.random() < 0.4:  # as a face is set into a head
+        piece = even_out(
+            Piece(piece.pixels, degrade.blur(piece.coverage, sigma=rng.uniform(1, 4))), canvas.pixels[window]
+        )
+        return canvas.blend(window, piece.pixels, np.maximum(piece.coverage / np.float32(255) - 0.25, 0) / 0.75)
     paste(rng, canvas, window, piece, poisson=0.05)
 
 
@@ -83,11 +101,24 @@ def copy_move(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None
     """Copy part of the picture to another place in it. Only the copy is marked."""
     coverage = _selection(rng, canvas, objects=0.65, largest=0.25)
     scale = 1.0 if rng.random() < 0.65 else log_uniform(rng, 0.6, 1.4)
-    piece = reshape(rng, cut(canvas.pixels, coverage), scale, turn=0.15, mirror=0.2)
+    piece = cut(canvas.pixels, coverage)
+    piece = reshape(rng, refine_edge(piece) if rng.random() < 0.4 else piece, scale, turn=0.15, mirror=0.2)
     if rng.random() < 0.12:
         piece = Piece(relight(rng, piece.pixels, 0.25), piece.coverage)
     row = float(np.mean(np.flatnonzero(coverage.any(1))))
     paste(rng, canvas, *find_place(rng, canvas, piece, row, avoid=coverage), poisson=0.04)
+
+
+def seamless_copy(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
+    """A careful copy: a generous selection, moved to where its rim fits best, with the seam evened out."""
+    coverage = cv2.dilate(_selection(rng, canvas, objects=0.4, largest=0.3), None, iterations=int(rng.integers(0, 5)))
+    scale = 1.0 if rng.random() < 0.65 else log_uniform(rng, 0.75, 1.25)
+    piece = reshape(rng, cut(canvas.pixels, coverage), scale, turn=0.12, mirror=0.15)
+    row = float(np.mean(np.flatnonzero(coverage.any(1))))
+    window, piece = find_place(rng, canvas, piece, row, avoid=coverage, tries=60)
+    if rng.random() < 0.6:
+        piece = even_out(piece, canvas.pixels[window])
+    canvas.blend(window, piece.pixels, soft_edge(rng, piece.coverage, feathered=1.2))
 
 
 def removal(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
@@ -158,11 +189,12 @@ def text(rng: np.random.Generator, canvas: Canvas, pool: PhotoPool) -> None:
 
 # Kind -> the edit and its share of forgeries.
 EDITS: dict[str, tuple[Edit, float]] = {
-    "splice": (splice, 0.42),
+    "splice": (splice, 0.38),
     "transplant": (transplant, 0.10),
     "backdrop": (backdrop, 0.06),
-    "copy-move": (copy_move, 0.28),
-    "removal": (removal, 0.08),
+    "copy-move": (copy_move, 0.17),
+    "seamless-copy": (seamless_copy, 0.16),
+    "removal": (removal, 0.06),
     "retouch": (retouch, 0.04),
-    "text": (text, 0.02),
+    "text": (text, 0.03),
 }

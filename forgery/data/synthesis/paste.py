@@ -1,14 +1,16 @@
 """Cutting out a piece, reshaping it, finding it a place and blending it in."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 
-from forgery.data.degrade import to_bytes
+from forgery.data.degrade import blur, resize, scaled_shape, to_bytes
 from forgery.data.photos import Photo
 from forgery.data.synthesis.history import log_uniform
 from forgery.data.synthesis.shapes import Window, bounds, soft_edge
+from forgery.traces.jpeg import luminance
 
 MARGIN = 6  # room around a piece for its feathered edge
 
@@ -40,6 +42,15 @@ def cut(pixels: np.ndarray, coverage: np.ndarray) -> Piece:
     return Piece(pixels[window].copy(), coverage[window].copy())
 
 
+def refine_edge(piece: Piece) -> Piece:
+    """Pull the outline in, onto the piece's own edges with a guided filter, so that no old background comes along."""
+    guide, selection = luminance(piece.pixels), cv2.erode(piece.coverage, None).astype(np.float32)
+    mean = partial(cv2.blur, ksize=(7, 7))
+    slope = (mean(guide * selection) - mean(guide) * mean(selection)) / (mean(guide * guide) - mean(guide) ** 2 + 20)
+    snapped = to_bytes(2.5 * (mean(slope) * guide + mean(mean(selection) - slope * mean(guide)) - 110))
+    return Piece(piece.pixels, snapped) if snapped.max() == 255 else piece
+
+
 def reshape(rng: np.random.Generator, piece: Piece, scale: float, turn: float, mirror: float) -> Piece:
     """Scale a piece, and with the given chances rotate or distort it, and mirror it."""
     if rng.random() < mirror:
@@ -63,13 +74,13 @@ def reshape(rng: np.random.Generator, piece: Piece, scale: float, turn: float, m
 
 
 def find_place(
-    rng: np.random.Generator, canvas: Canvas, piece: Piece, row: float, avoid: np.ndarray | None = None
+    rng: np.random.Generator, canvas: Canvas, piece: Piece, row: float, avoid: np.ndarray | None = None, tries: int = 8
 ) -> tuple[Window, Piece]:
     """The best of a few places: near `row`, clear of `avoid`, and with surroundings like the piece's own."""
     room, size = np.array(canvas.shape), np.array(piece.coverage.shape)
-    fussy = rng.random() < 0.65
+    fussy = rng.random() < 0.65 or tries > 8
     options = []
-    for _ in range(8):
+    for _ in range(tries):
         centre = rng.uniform(np.minimum(size * 0.35, room / 2), np.maximum(room - size * 0.35, room / 2))
         if fussy:
             centre[0] = np.clip(row + rng.normal(0, 0.12 * room[0]), 0, room[0] - 1)
@@ -95,6 +106,15 @@ def match_colours(rng: np.random.Generator, piece: Piece, under: np.ndarray) -> 
     own, wanted = (np.array(cv2.mean(values)[:3]) + 20 for values in (piece.pixels, under))
     gain = (wanted / own) ** rng.uniform(0.2, 0.8)
     return Piece(cv2.transform(piece.pixels, np.diag(np.sqrt(gain * gain.mean()))), piece.coverage)
+
+
+def even_out(piece: Piece, under: np.ndarray) -> Piece:
+    """Spread the colour difference along the piece's rim smoothly over its inside, as a healing brush does."""
+    small = scaled_shape(piece.coverage.shape, min(1.0, 32 / max(piece.coverage.shape)))
+    outside = 1 - resize(piece.coverage, small)[..., None] / np.float32(256)
+    gap = resize(under, small).astype(np.float32) - resize(piece.pixels, small)
+    field = blur(gap * outside, sigma=4) / blur(outside, sigma=4)[..., None]
+    return Piece(to_bytes(piece.pixels + resize(field, (under.shape[0], under.shape[1]))), piece.coverage)
 
 
 def relight(rng: np.random.Generator, pixels: np.ndarray, strength: float) -> np.ndarray:

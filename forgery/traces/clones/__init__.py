@@ -13,6 +13,7 @@ from forgery.traces.jpeg import luminance
 WORKING_PIXELS = 420_000
 MAX_CLONES = 3
 CLONE_CHANNELS = 10
+FINE, DISTINCT = 4, 9  # the channels of `on_grid` that hold these two facts
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,11 @@ def _consistent(points: np.ndarray, frames: np.ndarray, pairs: np.ndarray, flip:
             return
         source, target = (points[side] for side in pairs[members[distinct]].T)
         sign = np.array([-1 if flip else 1, 1])
-        fit = cv2.estimateAffine2D if len(distinct) >= 7 else cv2.estimateAffinePartial2D
-        matrix, inliers = fit(source * sign, target, ransacReprojThreshold=2.5, maxIters=200)
+        settings = {"ransacReprojThreshold": 2.0, "maxIters": 200}
+        matrix, inliers = cv2.estimateAffinePartial2D(source * sign, target, **settings)
+        if len(distinct) >= 7:  # two more degrees of freedom must earn their keep
+            skewed, fitting = cv2.estimateAffine2D(source * sign, target, **settings)
+            if fitting.sum() > 1.15 * inliers.sum() + 1:
+                matrix, inliers = skewed, fitting
         if matrix is not None and inliers.sum() >= 3:
             yield Proposal(matrix * (*sign, 1), source[inliers.ravel() > 0], exact=False)
