@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from forgery.checkpoint import Thresholds
-from forgery.data.photos import Photo, PhotoPool
+from forgery.data.photos import Photo, PhotoPool, by_collection
 from forgery.data.samples import Blob, DataSet
 from forgery.data.synthesis import UNTOUCHED, synthesize
 from forgery.detectors.base import Detector
@@ -27,8 +27,8 @@ def untouched_scores(
 ) -> dict[str, list[float]]:
     """Scores by kind: each collection's files as they are, each set's authentic ones, and re-saved copies."""
     kinds: dict[str, list[Blob | Path]] = defaultdict(list)
-    for index in np.random.default_rng(0).permutation(len(photos)):
-        kinds[photos[index].collection].append(photos[index].path)
+    for collection, own in by_collection(photos).items():
+        kinds[collection] += [photo.path for photo in own]
     for dataset in datasets:
         kinds[dataset.name] += [sample.image for sample in dataset.samples if not sample.tampered]
     scores = defaultdict(list)

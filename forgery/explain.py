@@ -69,7 +69,7 @@ def explain(picture: Picture, analysis: Analysis, pasted: bool = False) -> Expla
         meaning += " This model judges only the whole picture, and marks no regions."
     elif analysis.verdict == "tampered":
         meaning += " Look at the marked regions." if analysis.regions else " No single region is clear enough to mark."
-    elif analysis.regions:
+    elif analysis.regions and analysis.verdict == "inconclusive":
         meaning += " The marks only show where an edit would be likeliest, if there were one."
     regions = [] if analysis.verdict == "no-evidence" else _regions(picture.displayed, analysis)
     return Explanation(analysis, headline, meaning, caveat, _cautions(picture, pasted), regions)

@@ -36,6 +36,8 @@ def overlay(pixels: np.ndarray, analysis: Analysis) -> np.ndarray:
     """Marks, region numbers and an arrow from each copy's source, on the displayed picture at any size."""
     if analysis.heatmap is None:
         return pixels
+    if analysis.verdict == "no-evidence":  # only a faint tint: outlines and numbers would read as an accusation
+        return tinted(pixels, np.minimum(analysis.heatmap, 0.3))
     result, scale = tinted(pixels, analysis.heatmap), pixels.shape[1] / analysis.heatmap.shape[1]
     draw_arrows(result, [(pair.source, pair.copy) for pair in analysis.clones], scale)
     radius = 4 * _stroke(pixels) + 4

@@ -18,6 +18,7 @@ from forgery.detectors.registry import load_detector
 from forgery.evidence import LONGEST
 from forgery.networks.cau_net import CauNet
 from forgery.picture import read_picture
+from forgery.threads import single_threaded_blas
 
 
 def _timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -41,7 +42,8 @@ def library(repeats: int, model: str, file: str, device: str, optimize: bool) ->
     seconds = median([_timed(detector.analyze, data)[0] for _ in range(repeats + 1)][1:])
     peak = peak_memory(os.getpid())
     decode, picture = _timed(read_picture, data)
-    traces, inputs = _timed(detector.prepare, picture.pixels)
+    with single_threaded_blas():
+        traces, inputs = _timed(detector.prepare, picture.pixels)
     network, outputs = _timed(detector.infer, inputs)
     concluding, finding = _timed(detector.conclude, inputs, outputs, picture.pixels.shape[:2])
     drawing = (

@@ -12,6 +12,7 @@ COMMANDS = {
     "gather": "lay out the public training photos",
     "synth": "make forgeries with exact masks from untouched photos",
     "train": "train a model with a named recipe",
+    "mine": "collect the untouched photos that a model suspects most",
     "calibrate": "fit a checkpoint's verdict thresholds on held-out photos",
     "export": "write a model's network as ONNX",
 }

@@ -72,6 +72,14 @@ def find_photos(folders: Sequence[Path]) -> list[Photo]:
     return photos
 
 
+def by_collection(photos: Sequence[Photo]) -> dict[str, list[Photo]]:
+    """Each collection in a fixed random order, so that its first photos are a fair sample."""
+    collections: dict[str, list[Photo]] = {}
+    for index in np.random.default_rng(0).permutation(len(photos)):
+        collections.setdefault(photos[index].collection, []).append(photos[index])
+    return collections
+
+
 class PhotoPool:
     """Draws photos so that a small collection is not drowned by a large one."""
 

@@ -8,6 +8,7 @@ TERMS = {
     "coco": "COCO, Lin et al. 2014; annotations CC BY 4.0, photos under their Flickr licences",
     "ecssd": "ECSSD, Shi, Yan, Xu and Jia 2016; research",
     "groceries": "Grocery Store Dataset, Klasson, Zhang and Kjellstrom 2019; its repository's terms",
+    "hard-negatives": "those photos of the other collections that an earlier stage suspected most",
     "imagenet-samples": "one photo of each ImageNet class, Deng et al. 2009; non-commercial research",
     "lossless": "CID22 (Cloudinary), CLIC 2025 and the Kodak suite; each set's terms",
     "oxford-pets": "Oxford-IIIT Pets, Parkhi, Vedaldi, Zisserman and Jawahar 2012; CC BY-SA 4.0",

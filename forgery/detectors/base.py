@@ -14,6 +14,7 @@ from forgery.analysis import Analysis, ClonePair
 from forgery.checkpoint import Config
 from forgery.devices import mixed_precision
 from forgery.picture import Picture, Source, read_picture
+from forgery.threads import single_threaded_blas
 
 Graph = tuple[nn.Module, dict[str, torch.Tensor], list[str]]
 
@@ -95,7 +96,8 @@ class Detector(ABC):
     def analyze(self, source: Source, infer: Callable[[Any], Any] | None = None) -> Analysis:
         """Analyse a path, bytes, a PIL image or an array. `infer` stands in for `self.infer`."""
         picture = read_picture(source)
-        inputs = self.prepare(picture.pixels)
+        with single_threaded_blas():
+            inputs = self.prepare(picture.pixels)
         with torch.inference_mode():
             outputs = (infer or self.infer)(inputs)
         height, width = picture.pixels.shape[:2]

@@ -9,7 +9,7 @@ import numpy as np
 from forgery.data import degrade
 from forgery.data.photos import PhotoPool
 from forgery.data.synthesis.edits import EDITS
-from forgery.data.synthesis.history import apply, earlier_life, later_life, pick, random_resize
+from forgery.data.synthesis.history import apply, earlier_life, later_life, phone_processing, pick, random_resize
 from forgery.data.synthesis.paste import Canvas, relight
 
 UNTOUCHED = "untouched"
@@ -59,5 +59,5 @@ def _host(rng: np.random.Generator, pool: PhotoPool, shape: tuple[int, int]) -> 
         pixels = relight(rng, random_resize(rng, shape, scale)(pixels), 0.2 * (rng.random() < 0.3))
         if rng.random() < 0.5:
             pixels, labels = cv2.flip(pixels, 1), None if labels is None else cv2.flip(labels, 1)
-    pixels = earlier_life(rng, pixels, pool.jpeg_tables, resampled)
+    pixels = earlier_life(rng, phone_processing(rng, pixels, labels), pool.jpeg_tables, resampled)
     return Canvas(pixels, labels, photo)

@@ -77,6 +77,20 @@ def apply(steps: Sequence[Step], pixels: np.ndarray) -> np.ndarray:
     return pixels
 
 
+def phone_processing(rng: np.random.Generator, pixels: np.ndarray, labels: np.ndarray | None) -> np.ndarray:
+    """What a phone does to an honest shot: smooth flat areas, crisp edges, and a portrait mode's blurred background."""
+    if rng.random() < 0.04 and labels is not None and labels.max() == 1:
+        subject = degrade.blur(labels.astype(np.float32), sigma=log_uniform(rng, 0.7, 3))
+        sigma = log_uniform(rng, 1.5, 6)
+        behind = (1.001 - subject)[..., None]  # the subject must not bleed into the background
+        background = degrade.blur(pixels * behind, sigma=sigma) / degrade.blur(behind, sigma=sigma)[..., None]
+        pixels = cv2.blendLinear(pixels, degrade.to_bytes(background), subject, 1 - subject)
+    if rng.random() < 0.08:
+        pixels = cv2.bilateralFilter(pixels, 5, log_uniform(rng, 8, 40), 2)
+        pixels = degrade.sharpen(pixels, rng.uniform(0.2, 1), rng.uniform(0.7, 2))
+    return pixels
+
+
 def earlier_life(
     rng: np.random.Generator, pixels: np.ndarray, camera_tables: Sequence[Tables], resampled: bool
 ) -> np.ndarray:

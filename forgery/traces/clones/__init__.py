@@ -1,5 +1,7 @@
 """Finds regions that appear twice: shifted, mirrored, scaled or rotated. Its cost is bounded for any picture."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
@@ -51,11 +53,18 @@ def find_clones(pixels: np.ndarray) -> Clones:
     grey = luminance(resize(pixels, scaled_shape(pixels.shape, min(1.0, factor))))
     found: list[Clone] = []
     if min(grey.shape) >= 24:
-        for proposal in (*shifts(grey), *warps(grey)):
-            if not any(_explains(clone, proposal) for clone in found) and (clone := verify(grey, proposal)):
-                found.append(clone)
+        with ThreadPoolExecutor(1) as helper:
+            warped = helper.submit(list, warps(grey))
+            _add_verified(found, grey, shifts(grey))
+            _add_verified(found, grey, warped.result())
     found.sort(key=lambda clone: -clone.rank)
     return Clones((grey.shape[0], grey.shape[1]), found[:MAX_CLONES])
+
+
+def _add_verified(found: list[Clone], grey: np.ndarray, proposals: Iterable[Proposal]) -> None:
+    for proposal in proposals:
+        if not any(_explains(clone, proposal) for clone in found) and (clone := verify(grey, proposal)):
+            found.append(clone)
 
 
 def _explains(clone: Clone, proposal: Proposal) -> bool:
