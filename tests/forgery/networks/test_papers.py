@@ -95,9 +95,10 @@ def test_odd_sizes_keep_their_shape():
     assert CauNet(width=2)(torch.zeros(1, 3, 45, 70)).shape == (1, 1, 45, 70)
 
 
-@pytest.mark.parametrize("kernel, side", [(3, 29), (5, 26)])
-def test_dual_branch_shapes(kernel, side):
+@pytest.mark.parametrize("kernel, layers", [(3, 4), (5, 2)])
+def test_dual_branch_shapes(kernel, layers):
     with torch.device("meta"):
         network, ela, srm = DualBranch(kernel), torch.zeros(2, 3, 128, 128), torch.zeros(2, 30, 128, 128)
-        assert network.ela(ela).shape == network.srm(srm).shape == (2, 32, side, side)
+        assert network.ela(ela).shape == network.srm(srm).shape == (2, 32, 29, 29)
         assert network(ela, srm).shape == (2, 2)
+    assert [layer.kernel_size for layer in network.ela if hasattr(layer, "weight")] == [(kernel, kernel)] * layers
