@@ -48,11 +48,12 @@ class Page:
 
     def analyze(self, file: str | None) -> dict[str, Any]:
         """Says whether and where a picture was edited, as `forgery detect --json` does."""
-        name, model = Path(file or "").name, self.service.detectors[0].name
+        model = self.service.detectors[0].name
         try:
-            return result_row(name, model, self.service.analyze(self.service.read(file)))
+            row = result_row("", model, self.service.analyze(self.service.read(file)))
         except PictureError as error:
-            return result_row(name, model, error)
+            row = result_row("", model, error)
+        return row | {"path": None}  # gradio_client takes any object with a "path" text for a file to download
 
     def launch(self, host: str | None = None, port: int | None = None, open_browser: bool = False) -> None:
         if threading.current_thread() is threading.main_thread():

@@ -27,7 +27,7 @@ def test_the_api_gets_the_original_bytes_and_answers_as_detect_does(url, tmp_pat
     (tmp_path / "bad.jpg").write_bytes(b"nothing")
     for name in ("grey.jpg", "bad.jpg"):
         main(["detect", name, "--json", "--device", "cpu"])
-        assert json.loads(capsys.readouterr().out) == analyze(url, name)
+        assert json.loads(capsys.readouterr().out) | {"path": None} == analyze(url, name)
 
 
 def test_the_documented_example(url, tmp_path):
@@ -103,4 +103,4 @@ def test_eight_clients_get_their_own_answers_and_leave_nothing_behind(tiny_model
             memory.append(server.memory_info().rss)
         assert memory[1] - memory[0] < 60e6
         wait_until(lambda: not any(path.is_file() for path in (tmp_path / "uploads").rglob("*")))
-    assert not list((tmp_path / "uploads").iterdir())
+    assert {path.name for path in (tmp_path / "uploads").rglob("*")} <= {"vibe_edit_history"}  # Gradio's own, empty
