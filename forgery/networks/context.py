@@ -74,7 +74,8 @@ class ContextStream(nn.Module):
         for index, block in enumerate(self.vit.blocks):
             if index == self.hint_at:
                 x = torch.cat([x[:, :prefix], x[:, prefix:] + hint.flatten(2).transpose(1, 2)], 1)
-            block.attn.fused_attn = x.is_cuda  # on a CPU, two plain products in bfloat16 are twice as fast
+            # In bfloat16 on a CPU, two plain products are twice as fast.
+            block.attn.fused_attn = not torch.is_autocast_enabled("cpu")
             x = kept[index] = block(x)
         maps = (nn.functional.layer_norm(kept[index][:, prefix:], (self.width,)) for index in self.taps)
         return [tokens.unflatten(1, hint.shape[2:]).permute(0, 3, 1, 2) for tokens in maps]

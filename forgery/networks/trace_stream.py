@@ -8,6 +8,7 @@ from forgery.networks.blocks import ConvNorm, Residual, resample
 from forgery.traces.jpeg import FEATURES
 
 CHANNELS = 16  # of the output; the first is a logit for "edited"
+NOISE = 48  # channels of the noise features, at a quarter of the picture's size
 HALO = 32  # `encode` sees no farther than this, so tiles with such a border join without seams
 
 
@@ -16,9 +17,8 @@ class TraceStream(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.noise = nn.Sequential(
-            ConvNorm(6, 32, 4, 2), ConvNorm(32, 32), ConvNorm(32, 48, 4, 2), Residual(48), ConvNorm(48, 64, 4, 2)
-        )
+        self.noise = nn.Sequential(ConvNorm(6, 32, 4, 2), ConvNorm(32, NOISE, 4, 2), Residual(NOISE))
+        self.noise_blocks = ConvNorm(NOISE, 64, 4, 2)
         self.compression = nn.Sequential(ConvNorm(FEATURES, 96, 1), ConvNorm(96, 32, 1))
         self.join = ConvNorm(96, 64, 1)
         self.typical = nn.Conv2d(64, 64, 1)
@@ -33,7 +33,10 @@ class TraceStream(nn.Module):
 
     def encode(self, pixels: Tensor, blocks: Tensor) -> Tensor:
         """`pixels`: N x 6 x H x W from `traces.noise.trace_input`; `blocks`: N x FEATURES x H/8 x W/8."""
-        return self.join(torch.cat([self.noise(pixels), self.compression(blocks)], 1))
+        return self.codes(self.noise(pixels), blocks)
+
+    def codes(self, noise: Tensor, blocks: Tensor) -> Tensor:
+        return self.join(torch.cat([self.noise_blocks(noise), self.compression(blocks)], 1))
 
     def compare(self, codes: Tensor) -> Tensor:
         """N x CHANNELS x H/4 x W/4."""

@@ -31,24 +31,30 @@ def _mask(example: Example, shape: tuple[int, int]) -> np.ndarray:
 
 
 class Traces(Objective):
+    """The noise features get a task of their own, finding seams, or the easier compression features starve them."""
+
     def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
-        return nn.ModuleDict({"traces": trace_stream.TraceStream()})
+        return nn.ModuleDict(
+            {"traces": trace_stream.TraceStream(), "seams": nn.Conv2d(trace_stream.NOISE, 1, 3, padding=1)}
+        )
 
     def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
         height, width = example.mask.shape
         return {**_trace_inputs(example.pixels), "mask": _mask(example, (height // 4, width // 4))}
 
     def loss(self, network: Any, batch: Batch) -> tuple[Tensor, dict[str, float]]:
-        codes = network.traces.encode(normalised_traces(batch["pixels"]), channels_first(batch["blocks"]))
+        noise = network.traces.noise(normalised_traces(batch["pixels"]))
+        codes = network.traces.codes(noise, channels_first(batch["blocks"]))
         logits, masks = network.traces.compare(codes)[:, :1], batch["mask"]
         loss = mask_loss(logits, masks) + 0.3 * mask_loss(network.traces.block_logit(codes), masks)
-        return loss, {"f1": mean_f1(logits, masks)}
+        seams, outlines = network.seams(noise) - 3, F.max_pool2d(masks, 3, 1, 1) + F.max_pool2d(-masks, 3, 1, 1)
+        return loss + mask_loss(seams, outlines), {"f1": mean_f1(logits, masks), "seams": mean_f1(seams, outlines)}
 
 
 class Context(Objective):
     """The whole network with no traces and no clones, so that it learns to see without them."""
 
-    tokens = 300
+    tokens = 216
 
     def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
         network = TraceNet(**options)
@@ -76,7 +82,7 @@ class Context(Objective):
 class Fused(Context):
     """The whole network. Each kind of evidence is withheld now and then."""
 
-    tokens = 400
+    tokens = 300
 
     def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
         return TraceNet(**options)
