@@ -51,7 +51,7 @@ _CAU_NET = Recipe(
     partial(warm_hold_decay, 1e-3),
     _SMALL,
     steps=2000,
-    options={"size": [64, 96]},
+    options={"size": [48, 64]},
     untouched=0,
 )
 _CAU_NET_PAPER = Recipe(
