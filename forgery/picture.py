@@ -173,8 +173,8 @@ def _ends_early(pixels: np.ndarray, jpeg: bytes) -> bool:
 
 def _without_xmp(image: Image.Image) -> Image.Image:
     """Pillow would take an orientation from XMP, which browsers ignore."""
-    for key in ("xmp", "XML:com.adobe.xmp"):
-        image.info.pop(key, None)
+    for key in image.info.keys() & {"xmp", "XML:com.adobe.xmp"}:
+        image.info[key] = b""  # emptied, as the TIFF loader expects the key to stay
     return image
 
 

@@ -168,3 +168,11 @@ def test_odd_metadata_neither_refuses_nor_turns_a_picture():
 def test_a_raw_files_preview_is_not_judged():
     with pytest.raises(PictureError, match="camera RAW"):
         read_picture(saved(PIXELS, "TIFF", tiffinfo={254: 1}))
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_xmp_changes_nothing_in_a_tiff(orientation):
+    plain = read_picture(saved(photo(), "TIFF", tiffinfo={274: orientation}))
+    tagged = read_picture(saved(photo(), "TIFF", tiffinfo={274: orientation, 700: b'<x tiff:Orientation="3"/>'}))
+    assert tagged.orientation == orientation
+    assert np.array_equal(tagged.pixels, plain.pixels)
