@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 
 from forgery.data.degrade import resize
-from forgery.networks.context import PATCH, TOKENS_A_SIDE
+from forgery.networks.context import PATCH
 
-TOKENS = TOKENS_A_SIDE**2
+TOKENS = 400
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
