@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 
 SIDE = 128
+CELLS = ((SIDE - 4) // 2 - 4) // 2  # along each side, where the branches meet
+CELL_FEATURES = 64
 
 
 class DualBranch(nn.Module):
@@ -20,8 +22,10 @@ class DualBranch(nn.Module):
 
         self.ela = nn.Sequential(*stage(3), *stage(32))
         self.srm = nn.Sequential(*stage(30), *stage(32))
-        side = ((SIDE - 4) // 2 - 4) // 2
-        self.dense = nn.Sequential(nn.Flatten(), nn.Linear(64 * side * side, 256), nn.ReLU(), nn.Linear(256, 2))
+        self.dense = nn.Sequential(nn.Flatten(), nn.Linear(CELL_FEATURES * CELLS**2, 256), nn.ReLU(), nn.Linear(256, 2))
+
+    def cells(self, ela: Tensor, srm: Tensor) -> Tensor:
+        return torch.cat([self.ela(ela), self.srm(srm)], 1)
 
     def forward(self, ela: Tensor, srm: Tensor) -> Tensor:
-        return self.dense(torch.cat([self.ela(ela), self.srm(srm)], 1))
+        return self.dense(self.cells(ela, srm))

@@ -180,7 +180,7 @@ class _Trainer:
             )
             training = combined(progress.inherited, own)
             config = Config(architecture=self.recipe.architecture, options=self.recipe.options, training=training)
-            write_checkpoint(run.out, config, self.network)
+            write_checkpoint(run.out, config, self.objective.shipped(self.network))
         write_curves(run.out, progress.curves, picture=final)
 
 

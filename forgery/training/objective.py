@@ -22,6 +22,10 @@ class Objective(ABC):
     def build(self, architecture: str, options: dict[str, Any]) -> nn.Module:
         return detector_class(architecture).build(options)
 
+    def shipped(self, network: Any) -> nn.Module:
+        """The network as the checkpoint holds it."""
+        return network
+
     def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:  # noqa: B027
         """Put in the pretrained weights that a new run needs, beyond the tensors already `filled`."""
 

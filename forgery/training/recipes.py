@@ -108,10 +108,10 @@ RECIPES = {
     "cau-net": _CAU_NET,
     "rru-net": replace(_CAU_NET, summary="RRU-Net, likewise", architecture="rru-net", options=_CAU_NET.options | _RRU),
     "dual-branch": Recipe(
-        "the dual-branch classifier on synthesis",
+        "the dual-branch classifier for a small budget: a tied dense layer, and help from masks",
         "dual-branch",
-        "forgery.training.paper_objectives:DualBranch",
-        partial(warm_hold_decay, 2e-4),
+        "forgery.training.paper_objectives:DualBranchQuick",
+        partial(warm_hold_decay, 1e-3),
         _SMALL,
         batch=16,
         steps=400,

@@ -9,7 +9,9 @@ from safetensors.torch import load_file, save_file
 import forgery
 from forgery.cli import main
 from forgery.networks.context import LowRank
+from forgery.networks.dual_branch import DualBranch
 from forgery.training import loop
+from forgery.training.paper_objectives import DualBranchQuick
 from forgery.training.recipes import RECIPES, cau_net_rates
 from tests.support.commands import free_port, python, started, wait_until
 from tests.support.pictures import photo
@@ -164,3 +166,11 @@ def test_the_papers_recipes():
 def test_training_imports_neither_gradio_nor_datasets():
     code = "import sys, forgery.training.launch, forgery.training.trace_objectives, forgery.training.paper_objectives"
     assert python("-c", f"{code}; print({{'gradio', 'datasets'}} & sys.modules.keys())").stdout.strip() == "set()"
+
+
+def test_the_tied_dense_layer_ships_as_the_papers_network():
+    objective, papers = DualBranchQuick(), DualBranch()
+    tied = objective.build("dual-branch", {})
+    papers.load_state_dict(objective.shipped(tied).state_dict())
+    inputs = torch.rand(2, 3, 128, 128), torch.rand(2, 30, 128, 128)
+    assert torch.allclose(papers(*inputs), tied.dense(tied.cells(*inputs).mean((2, 3))), atol=1e-4)
