@@ -50,9 +50,7 @@ def example_pictures() -> list[ExamplePicture]:
     )
     lasso = cv2.ellipse(np.zeros((90, 150), np.uint8), (75, 45), (70, 40), 0, 0, 360, 1, -1)
     return [
-        ExamplePicture(
-            "pasted-flower.jpg", "A flower pasted in", encode_jpeg(_pasted(coffee, flower, petals, 255, 22), 93)
-        ),
+        ExamplePicture("pasted-flower.jpg", "Flower pasted", encode_jpeg(_pasted(coffee, flower, petals, 255, 22), 93)),
         ExamplePicture(
             "copied-trees.jpg",
             "Trees copied",

@@ -59,8 +59,8 @@ def model_card(detector: Detector, load_as: str, records: Sequence[Record]) -> s
         f"{ARCHITECTURES[config.architecture].summary}.",
         f"## Use\n\n```python\nimport forgery\n\nresult = forgery.load({load_as!r}).analyze('photo.jpg')\n"
         "print(result.verdict, result.score, result.regions)\n```".replace("'", '"'),
-        f'The verdict is "tampered" above a score of {config.thresholds.tampered:.3f}, "no-evidence" below '
-        f'{config.thresholds.no_evidence:.3f}, and "inconclusive" between. '
+        f'The verdict is "tampered" above a score of {config.thresholds.tampered:.4f}, "no-evidence" below '
+        f'{config.thresholds.no_evidence:.4f}, and "inconclusive" between. '
         + (f"The thresholds were fitted on {markdown(fitted)}." if fitted else "The thresholds have not been fitted."),
         "## Scores",
         "From `forgery-benchmark run`, with 95% intervals.\n\n"

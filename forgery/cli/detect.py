@@ -43,5 +43,5 @@ def run(args: argparse.Namespace) -> int:
             else:
                 count = len(row["regions"])
                 marked = f", {count} marked region{'s' * (count > 1)}" if count else ""
-                print(printable(f"{row['path']}: {row['verdict']} (score {row['score']:.2f}{marked})"), flush=True)
+                print(printable(f"{row['path']}: {row['verdict']} (score {row['score']:.4f}{marked})"), flush=True)
     return int(failures > 0)

@@ -63,7 +63,7 @@ def build(service: Service) -> None:
                     stem = re.sub(r"[^\w-]", "_", Path(path).stem)[:48]
                     archive.writestr(entry := f"{number:03d}-{stem}.png", render.mask_png(analysis.mask))
                 rows.append(
-                    [name, VERDICTS[analysis.verdict][0], round(analysis.score, 3), len(analysis.regions), entry, ""]
+                    [name, VERDICTS[analysis.verdict][0], round(analysis.score, 4), len(analysis.regions), entry, ""]
                 )
         rows.sort(key=lambda row: 1 if row[2] is None else -row[2])
         return (
