@@ -58,13 +58,13 @@ def robustness(records: Sequence[Record]) -> bytes | None:
     if len(attacks) < 2 or not series:
         return None
     plot, axes = new_plot("", "Pixel F1", (max(6, 0.4 * min(len(attacks), 60)), 4))
-    for index, ((model, _), points) in enumerate(series.items()):
+    for index, ((model, _), points) in enumerate(sorted(series.items(), key=lambda item: item[0])):
         places = [place + 0.5 * (index / len(series) - 0.5) + 0.25 / len(series) for place, _ in points]
         axes.vlines(places, [f.low for _, f in points], [f.high for _, f in points], color=style(index)["color"])
         axes.plot(places, [f.value for _, f in points], linestyle="", label=label(model), **style(index))
     axes.set_xticks(range(len(attacks)), map(label, attacks), rotation=35, ha="right")
     axes.set_ylim(0, 1)
-    axes.legend(frameon=False)
+    plot.legend(loc="outside upper center", ncols=4, frameon=False)
     return png(plot)
 
 
@@ -73,7 +73,7 @@ def accuracy_against_speed(records: Sequence[Record]) -> bytes | None:
     if not timed:
         return None
     plot, axes = new_plot("Milliseconds a picture, on each run's own hardware", "Pixel F1")
-    for index, record in enumerate(timed):
+    for index, record in enumerate(sorted(timed, key=lambda r: (r.model, r.weights_hash))):
         axes.plot(
             1000 * record.seconds_per_picture,
             record.value("pixel_f1"),
@@ -83,5 +83,5 @@ def accuracy_against_speed(records: Sequence[Record]) -> bytes | None:
         )
     axes.set_ylim(0, 1)
     axes.set_xlim(left=0)
-    axes.legend(frameon=False)
+    plot.legend(loc="outside upper center", ncols=4, frameon=False)
     return png(plot)

@@ -26,7 +26,7 @@ def measured_accuracy(detector: Detector, records: Sequence[Record]) -> str:
     record = max(reversed(own), key=lambda r: r.n_tampered)
     phrases = {
         "recall": "calls {:.0%} of forgeries edited",
-        "false_alarm_rate": "accuses {:.0%} of untouched photos",
+        "false_alarm_rate": "accuses {:.1%} of untouched photos",
         "pixel_f1": "scores {:.2f} out of 1 at outlining the edit (pixel F1)",
     }
     said = [phrase.format(record.value(name)) for name, phrase in phrases.items() if name in record.figures]

@@ -27,7 +27,7 @@ def _cells(record: Record) -> list[str]:
 
 
 def _table(label: str, headers: list[str], elem_id: str) -> gr.Dataframe:
-    return gr.Dataframe(label=label, headers=headers, interactive=False, elem_id=elem_id)
+    return gr.Dataframe(label=label, headers=headers, interactive=False, wrap=True, elem_id=elem_id)
 
 
 def build(service: Service, tab: gr.Tab) -> None:
