@@ -93,7 +93,7 @@ class _Trainer:
     def _start(self) -> Progress:
         if (self.run.out / CONFIG_FILE).exists():
             raise UsageError(f"{self.run.out} holds a checkpoint that would be lost: use another --out")
-        inherited, filled = warm_start(self.network, self.run.init)
+        inherited, filled = warm_start(self.network, self.run.init, self.objective.adopted)
         self.objective.start(self.network, filled, self.run.backbone)
         return Progress(settings=self.run.settings, inherited=inherited)
 

@@ -26,6 +26,10 @@ class Objective(ABC):
         """The network as the checkpoint holds it."""
         return network
 
+    def adopted(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        """A checkpoint's tensors as training holds them: the way back from `shipped`."""
+        return tensors
+
     def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:  # noqa: B027
         """Put in the pretrained weights that a new run needs, beyond the tensors already `filled`."""
 

@@ -81,6 +81,12 @@ class DualBranchQuick(DualBranch):
         whole.dense[1].weight = nn.Parameter(network.dense[1].weight.repeat_interleave(CELLS**2, 1) / CELLS**2)
         return whole
 
+    def adopted(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {
+            name: value.float().unflatten(1, (CELL_FEATURES, -1)).sum(2) if name == "dense.1.weight" else value
+            for name, value in tensors.items()
+        }
+
     def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
         rim = (SIDE - 4 * CELLS) // 2  # lost to the unpadded convolutions
         mask = resize(example.mask.astype(np.float32), (SIDE, SIDE))[None, rim:-rim, rim:-rim]

@@ -1,17 +1,21 @@
 """Starting a run from earlier checkpoints."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from torch import nn
+from torch import Tensor, nn
 
 from forgery.checkpoint import WEIGHTS_FILE, Training
 from forgery.detectors.registry import find_checkpoint
 from forgery.errors import CheckpointError
 
+Tensors = dict[str, Tensor]
 
-def warm_start(network: nn.Module, models: Sequence[str]) -> tuple[Training, set[str]]:
+
+def warm_start(
+    network: nn.Module, models: Sequence[str], adopted: Callable[[Tensors], Tensors]
+) -> tuple[Training, set[str]]:
     """Copy every tensor that fits by name and shape, later models over earlier ones.
 
     Returns the training that the network inherits, and the names of the tensors that were filled.
@@ -20,7 +24,7 @@ def warm_start(network: nn.Module, models: Sequence[str]) -> tuple[Training, set
     for model in models:
         checkpoint = find_checkpoint(model)
         try:
-            tensors = load_file(checkpoint.folder / WEIGHTS_FILE)
+            tensors = adopted(load_file(checkpoint.folder / WEIGHTS_FILE))
         except (OSError, SafetensorError) as error:
             raise CheckpointError(f"{WEIGHTS_FILE} of {checkpoint.name} cannot be read: {error}") from error
         fitting = {key: value for key, value in tensors.items() if key in own and own[key].shape == value.shape}

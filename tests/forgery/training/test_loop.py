@@ -174,3 +174,9 @@ def test_the_tied_dense_layer_ships_as_the_papers_network():
     papers.load_state_dict(objective.shipped(tied).state_dict())
     inputs = torch.rand(2, 3, 128, 128), torch.rand(2, 30, 128, 128)
     assert torch.allclose(papers(*inputs), tied.dense(tied.cells(*inputs).mean((2, 3))), atol=1e-4)
+
+
+def test_a_run_from_the_bundled_dual_branch_keeps_its_dense_layer(photos, tmp_path):
+    assert train("dual-branch", tmp_path, "--photos", photos, "--init", "dual-branch", "--steps", 1, "--batch", 2) == 0
+    before, after = (forgery.load(model, "cpu").network.dense[1].weight for model in ("dual-branch", tmp_path))
+    assert (after - before).norm() < 0.01 * before.norm()
