@@ -41,6 +41,11 @@ def png(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
+def _with_legend(plot: Figure) -> bytes:
+    plot.legend(loc="outside upper center", ncols=4, frameon=False)
+    return png(plot)
+
+
 def robustness(records: Sequence[Record]) -> bytes | None:
     """Each model under each attack, for runs on the same pictures; None with fewer than two attacks."""
     attacks = list(
@@ -64,8 +69,7 @@ def robustness(records: Sequence[Record]) -> bytes | None:
         axes.plot(places, [f.value for _, f in points], linestyle="", label=label(model), **style(index))
     axes.set_xticks(range(len(attacks)), map(label, attacks), rotation=35, ha="right")
     axes.set_ylim(0, 1)
-    plot.legend(loc="outside upper center", ncols=4, frameon=False)
-    return png(plot)
+    return _with_legend(plot)
 
 
 def accuracy_against_speed(records: Sequence[Record]) -> bytes | None:
@@ -83,5 +87,4 @@ def accuracy_against_speed(records: Sequence[Record]) -> bytes | None:
         )
     axes.set_ylim(0, 1)
     axes.set_xlim(left=0)
-    plot.legend(loc="outside upper center", ncols=4, frameon=False)
-    return png(plot)
+    return _with_legend(plot)
