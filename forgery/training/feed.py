@@ -46,7 +46,7 @@ class Feed(Dataset[Batch]):
             example = self._read(self.labelled[order[position]], shape, rng)
         else:
             kind = UNTOUCHED if rng.random() < self.recipe.untouched else None
-            example = synthesize(self.pool, (self.seed, 3, number), shape, kind)
+            example = synthesize(self.pool, (self.seed, 3, number), shape, kind, self.recipe.pastes)
         return self._arrays(example, rng)
 
     def _arrays(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -42,9 +42,15 @@ class CauNetPaper(Objective):
 class CauNetQuick(CauNetPaper):
     """Edited pixels weigh more, and Dice is added. Otherwise a short run learns only to mark nothing."""
 
+    edited_weight = 7.0
+
     def mask_loss(self, logits: Tensor, masks: Tensor) -> Tensor:
-        entropy = F.binary_cross_entropy_with_logits(logits, masks, pos_weight=logits.new_tensor(7.0))
+        entropy = F.binary_cross_entropy_with_logits(logits, masks, pos_weight=logits.new_tensor(self.edited_weight))
         return entropy + (1 - overlap(logits.sigmoid(), masks)).mean()
+
+
+class CauNetCrowded(CauNetQuick):
+    edited_weight = 2.0  # as edited pixels are three times as common
 
 
 class DualBranch(Objective):

@@ -37,6 +37,7 @@ class Recipe:
     options: dict[str, Any] = field(default_factory=dict)
     protocol: str = "cross-dataset"  # how labelled sets are split, unless the user says
     untouched: float = 0.25  # share of the synthesized pictures
+    pastes: int = 0  # further splices and copies in each synthesized forgery
     clip: float | None = 1.0  # of the gradient's norm
     patience: int | None = None  # epochs without a better validation loss before stopping
     cpu_half_precision: bool = True
@@ -106,6 +107,14 @@ RECIPES = {
         untouched=0.28,
     ),
     "cau-net": _CAU_NET,
+    "cau-net-crowded": replace(
+        _CAU_NET,
+        summary="CAU-Net's first lessons: several pastes a picture, so that each step teaches more",
+        objective="forgery.training.paper_objectives:CauNetCrowded",
+        shapes={(128, 192): 0.7, (192, 128): 0.3},
+        options={"size": [64, 96]},
+        pastes=3,
+    ),
     "rru-net": replace(_CAU_NET, summary="RRU-Net, likewise", architecture="rru-net", options=_CAU_NET.options | _RRU),
     "dual-branch": Recipe(
         "the dual-branch classifier for a small budget: a tied dense layer, and help from masks",

@@ -13,6 +13,7 @@ from forgery.data.synthesis.history import apply, earlier_life, later_life, phon
 from forgery.data.synthesis.paste import Canvas, relight
 
 UNTOUCHED = "untouched"
+CROWDED = 0.25
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,12 @@ class Example:
     source: str = ""  # the photo that was edited
 
 
-def synthesize(pool: PhotoPool, seed: Sequence[int], shape: tuple[int, int], kind: str | None = None) -> Example:
+def synthesize(
+    pool: PhotoPool, seed: Sequence[int], shape: tuple[int, int], kind: str | None = None, pastes: int = 0
+) -> Example:
     """One picture with an edit of that kind, a random kind for None, or no edit for `UNTOUCHED`.
 
+    Up to `pastes` splices and copies go under that edit, until they cover `CROWDED` of the picture.
     The photo and its history depend on the seed alone, so that only the edit tells the kinds apart.
     """
     rng, edit_rng = np.random.default_rng(list(seed)).spawn(2)
@@ -34,6 +38,9 @@ def synthesize(pool: PhotoPool, seed: Sequence[int], shape: tuple[int, int], kin
     kind = kind or pick(edit_rng, {name: share for name, (_, share) in EDITS.items()})
     mask = np.zeros(shape, bool)
     if kind != UNTOUCHED:
+        for _ in range(pastes):
+            if canvas.mask.mean() < CROWDED:
+                EDITS[pick(edit_rng, {"splice": 0.75, "copy-move": 0.25})][0](edit_rng, canvas, pool)
         # A piece can fall off the edge or vanish under its feathering; then the edit is made again.
         while not mask.any() or edit_rng.random() < 0.1:
             EDITS[kind][0](edit_rng, canvas, pool)
