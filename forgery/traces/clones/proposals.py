@@ -13,6 +13,7 @@ SPOTS = 1400  # of each sign
 KEYPOINTS = 1500
 KEYPOINT_PIXELS = 110_000
 _REACH = 6
+_BAND = 256  # rows of a table of likenesses that stay in the cache
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,23 @@ def _neighbours(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([first, second, own]), np.concatenate([second, first, own])
 
 
+def _twins(
+    own: np.ndarray, others: np.ndarray, near: tuple[np.ndarray, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row of `own`: the likest row of `others` that is not `near`, its likeness, and the next best one."""
+    columns, bands = np.ascontiguousarray(others.T), []
+    for first in range(0, len(own), _BAND):
+        likeness = own[first : first + _BAND] @ columns
+        inside = (near[0] >= first) & (near[0] < first + _BAND)
+        likeness[near[0][inside] - first, near[1][inside]] = -1
+        rows, twin = np.arange(len(likeness)), likeness.argmax(1)
+        best = likeness[rows, twin]
+        likeness[rows, twin] = -1
+        bands.append((twin, best, likeness.max(1)))
+    twin, best, second = map(np.concatenate, zip(*bands, strict=True))
+    return twin, best, second
+
+
 def shifts(grey: np.ndarray, most: int = 3) -> Iterator[Proposal]:
     """Plain and mirrored copies, from patches at every faint spot, so that sky and grass count too."""
     band = blur(grey, sigma=0.8) - blur(grey, sigma=2.2)
@@ -49,10 +67,8 @@ def shifts(grey: np.ndarray, most: int = 3) -> Iterator[Proposal]:
         patches /= np.linalg.norm(patches, axis=(1, 2), keepdims=True)
         near, flat = _neighbours(points), patches.reshape(len(points), -1)
         for flip, found in votes.items():
-            likeness = flat @ np.ascontiguousarray(patches[:, :, ::flip].reshape(flat.shape).T)
-            likeness[near] = -1
-            twin = likeness.argmax(1)
-            alike = np.flatnonzero(likeness[np.arange(len(twin)), twin] > 0.7)
+            twin, likeness, _ = _twins(flat, patches[:, :, ::flip].reshape(flat.shape), near)
+            alike = np.flatnonzero(likeness > 0.7)
             found.append(np.hstack([points[alike], points[twin[alike]]]))
     found_groups = [
         group for flip, found in votes.items() if found for group in _agreeing(np.vstack(found), flip, most)
@@ -105,15 +121,11 @@ def warps(grey: np.ndarray, most: int = 3) -> Iterator[Proposal]:
     frames = table[:, 2] * np.exp(1j * np.radians(table[:, 3]))
     roots = np.sqrt(descriptors / (descriptors.sum(1, keepdims=True) + 1e-6))
     mirrored = roots.reshape(-1, 4, 4, 8)[:, ::-1][..., -np.arange(8)].reshape(-1, 128)
-    near, own = _neighbours(points), np.arange(len(points))
+    near = _neighbours(points)
     found = []
     for flip, others in ((False, roots), (True, mirrored)):
-        likeness = roots @ np.ascontiguousarray(others.T)
-        likeness[near] = -1
-        twin = likeness.argmax(1)
-        best = likeness[own, twin]
-        likeness[own, twin] = -1
-        ratio = (1.001 - best) / (1.001 - likeness.max(1))
+        twin, best, second = _twins(roots, others, near)
+        ratio = (1.001 - best) / (1.001 - second)
         kept = np.argsort(ratio, kind="stable")[: min(200, int((ratio < 0.72).sum()))]
         pairs = np.unique(np.vstack([np.column_stack([kept, twin[kept]]), np.column_stack([twin[kept], kept])]), axis=0)
         found += list(_consistent(points, frames, pairs, flip, most))
