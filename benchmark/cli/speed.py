@@ -7,7 +7,7 @@ from forgery.cli.program import add_device_argument, add_json_argument, positive
 from forgery.errors import UsageError
 
 INTERFACES = ("library", "command", "page")
-_COLUMNS = ("megapixels", "seconds", "yardsticks", "decode", "traces", "network", "render", "peak_mb")
+_COLUMNS = ("megapixels", "seconds", "yardsticks", "decode", "traces", "network", "render", "transfer", "peak_mb")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

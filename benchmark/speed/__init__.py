@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmark.speed.pictures import speed_picture
@@ -35,7 +36,10 @@ def _command(model: str, file: Path, device: str | None) -> Row:
 
 
 def _page(model: str, files: Sequence[Path], device: str | None, repeats: int) -> Iterator[Row]:
-    """From the upload to the API's answer. Files come smallest first, so the server's peak is the last one's."""
+    """From the upload to the API's answer. Files come smallest first, so the server's peak is the last one's.
+
+    The transfer is the same round trip with as many bytes that are no picture.
+    """
     from gradio_client import Client, handle_file
 
     command = command_line("serve", "--host", "127.0.0.1", model=model, device=device)
@@ -47,15 +51,22 @@ def _page(model: str, files: Sequence[Path], device: str | None, repeats: int) -
             if url is None:
                 raise ForgeryError("the page did not start")
             client = Client(url, verbose=False, analytics_enabled=False)
-            for file in files:
+
+            def ask(file: Path) -> tuple[float, Row]:
                 times = []
                 for _ in range(repeats + 1):
                     started = time.perf_counter()
                     answer = client.predict(handle_file(file), api_name="/analyze")
                     times.append(time.perf_counter() - started)
+                return median(times[1:]), answer
+
+            for file in files:
+                seconds, answer = ask(file)
                 if answer["error"]:
                     raise ForgeryError(f"the page refused {file.name}: {answer['error']}")
-                yield {"seconds": sorted(times[1:])[repeats // 2], "peak_mb": peak_memory(server.pid)}
+                blank = file.with_suffix(".blank")
+                blank.write_bytes(bytes(file.stat().st_size))
+                yield {"seconds": seconds, "transfer": ask(blank)[0], "peak_mb": peak_memory(server.pid)}
             client.close()
         finally:
             server.terminate()
