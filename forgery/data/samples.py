@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from forgery.errors import DataError, PictureError, cause
-from forgery.picture import Picture, read_picture
+from forgery.picture import Picture, open_image, read_picture
 
 Marks = Literal["white", "black", "green"]
 
@@ -43,7 +43,12 @@ class Sample:
         """True where tampered, in the mask file's own orientation."""
         if self.mask is None:
             return None
-        pixels = read_picture(self.mask.read_bytes(), min_side=1).displayed
+        data = self.mask.read_bytes()
+        pixels = read_picture(data, min_side=1).displayed
+        if not pixels.any():  # the labels of a 16-bit mask may all lie in the low byte
+            with open_image(data) as image:
+                if image.mode.startswith("I"):
+                    pixels = read_picture(image.convert("I").point(lambda value: value * 256), min_side=1).displayed
         if self.marks == "green":
             return (pixels[..., 1] > pixels[..., 0]) & (pixels[..., 1] > 100)
         level = np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])

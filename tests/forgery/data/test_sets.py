@@ -127,6 +127,15 @@ def test_imd2020(tmp_path):
     assert marks_the_box(samples["c8_0"]) and samples["c8_0"].source == samples["1a_orig"].source
 
 
+@pytest.mark.parametrize("ending", ["png", "tif"])
+@pytest.mark.parametrize("value", [1, 255, 65535])
+def test_a_16_bit_mask(tmp_path, ending, value):
+    write(tmp_path / "tampered/a.png", photo())
+    write(tmp_path / f"masks/a.{ending}", (MASK > 0) * np.uint16(value))
+    (sample,) = opened("folder", tmp_path).values()
+    assert marks_the_box(sample)
+
+
 def test_a_benco_list(tmp_path):
     rows = [[str(write(tmp_path / "a.jpg", photo())), "m.png"], [write(tmp_path / "b.jpg", photo()).name, "Negative"]]
     write(tmp_path / "m.png", MASK // 255)
