@@ -225,7 +225,7 @@ def test_speed_reports_every_interface(tiny_model, capsys):
     assert main(["speed", "--model", str(tiny_model), "--megapixels", "0.02", "--repeats", "1", "--json"]) == 0
     rows = json_lines(capsys.readouterr().out)
     assert [row["interface"] for row in rows] == ["eager", "start", "start", "start", "library", "command", "page"]
-    assert {"decode", "traces", "network", "render", "peak_mb", "yardsticks"} <= rows[4].keys()
+    assert {"decode", "traces", "network", "render", "peak_mb", "yardsticks"} <= rows[4].keys() and rows[6]["transfer"]
 
 
 def test_giving_no_map_counts_as_marking_nothing(run, folder_set):

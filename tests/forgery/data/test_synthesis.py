@@ -39,6 +39,18 @@ def test_masks_are_exact(pool, kind, monkeypatch):
     assert np.median(shares) > 0.8
 
 
+def test_further_pastes_are_marked_too(pool, monkeypatch):
+    monkeypatch.setattr(synthesis, "later_life", lambda rng, shape, tables: LaterLife(shape, [], np.asarray))
+    shares = []
+    for seed in range(12):
+        crowded, plain, untouched = (synthesize(pool, [seed], SHAPE, *how) for how in ((None, 3), (), (UNTOUCHED, 3)))
+        assert not untouched.mask.any() and np.array_equal(
+            crowded.pixels[~crowded.mask], untouched.pixels[~crowded.mask]
+        )
+        shares.append(crowded.mask.mean() - plain.mask.mean())
+    assert np.mean(shares) > 0.05
+
+
 def test_both_classes_get_the_same_history(pool, monkeypatch):
     def mark_only(rng, canvas, pool):
         canvas.mask[: int(rng.integers(20, 40))] = True
