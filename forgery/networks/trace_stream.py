@@ -40,11 +40,17 @@ class TraceStream(nn.Module):
 
     def compare(self, codes: Tensor) -> Tensor:
         """N x CHANNELS x H/4 x W/4."""
-        eighth = self.eighth(codes + self.typical(codes.mean((2, 3), keepdim=True)))
+        # One name for each map in turn, so that the last is freed: at 48 megapixels each takes 190 MB.
+        codes = codes + self.typical(codes.mean((2, 3), keepdim=True))
+        codes = self.eighth(codes)
+        codes = codes + resample(self._surroundings(codes), codes.shape[2:])
+        codes = self.up_eighth(codes)
+        codes = self.output(codes)
+        return torch.cat([self.logit(codes), codes], 1)
+
+    def _surroundings(self, eighth: Tensor) -> Tensor:
         sixteenth = self.sixteenth(eighth)
-        sixteenth = self.up_sixteenth(sixteenth + resample(self.coarsest(sixteenth), sixteenth.shape[2:]))
-        features = self.output(self.up_eighth(eighth + resample(sixteenth, eighth.shape[2:])))
-        return torch.cat([self.logit(features), features], 1)
+        return self.up_sixteenth(sixteenth + resample(self.coarsest(sixteenth), sixteenth.shape[2:]))
 
     def forward(self, pixels: Tensor, blocks: Tensor) -> Tensor:
         return self.compare(self.encode(pixels, blocks))
