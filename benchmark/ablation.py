@@ -24,11 +24,12 @@ def _detector() -> TraceNetDetector:
 def _withheld(pixels: np.ndarray, traces: bool = True, clones: bool = True) -> tuple[np.ndarray | None, float]:
     detector = _detector()
 
+    @torch.inference_mode()
     def infer(inputs: Inputs) -> Outputs:
         if not clones:
             inputs = replace(inputs, clones=inputs.clones * 0, sides=inputs.sides * 0)
         blank = torch.zeros(1, CHANNELS, *inputs.sides.shape[1:], device=detector.device)
-        return detector.fuse(inputs, detector.traces(inputs) if traces else blank)
+        return detector.fuse([inputs], detector.traces(inputs) if traces else blank)[0]
 
     analysis = detector.analyze(pixels, infer)
     return analysis.heatmap, analysis.score

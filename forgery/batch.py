@@ -35,10 +35,14 @@ class Task(Protocol):
 
 
 def run_batch(
-    task: Task, items: Iterable[Any], journal: Path | None = None, scheduler: str | None = None
+    task: Task, items: Iterable[Any], journal: Path | None = None, scheduler: str | None = None, threads: int = 1
 ) -> Iterator[Row]:
-    """One row an item, in order, with only a few items in flight. Each row is in the journal before it is yielded."""
-    with _journal(journal) as done, _on_cluster(task, scheduler) if scheduler else _here(task) as (start, window):
+    """One row an item, in order, with only a few items in flight. Each row is in the journal before it is yielded.
+
+    Without a `scheduler`, `threads` items are processed at once.
+    """
+    place = _on_cluster(task, scheduler) if scheduler else _in_threads(task, threads) if threads > 1 else _here(task)
+    with _journal(journal) as done, place as (start, window):
         flying: deque[tuple[tuple[str, str], Row | Callable[[], Row]]] = deque()
 
         def land() -> Row:
@@ -76,6 +80,12 @@ def _whole(task: Task, item: Any) -> Row:
 def _here(task: Task) -> Iterator[tuple[Starter, int]]:
     with ThreadPoolExecutor(1) as reader:
         yield (lambda item: partial(_attempt, task, item, reader.submit(task.read, item).result)), 1
+
+
+@contextmanager
+def _in_threads(task: Task, threads: int) -> Iterator[tuple[Starter, int]]:
+    with ThreadPoolExecutor(threads) as pool:
+        yield (lambda item: pool.submit(_whole, task, item).result), threads
 
 
 @contextmanager

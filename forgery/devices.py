@@ -28,6 +28,11 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.float32
 
 
+def batch_size(device: torch.device) -> int:
+    """How many pictures may share a pass. One picture already fills a CPU."""
+    return 8 if device.type == "cuda" else 1
+
+
 def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
     dtype = fast_dtype(device)
     if not enabled or dtype == torch.float32:

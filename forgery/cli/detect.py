@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from forgery.allocator import keep_freed_memory
+from forgery.allocator import collect_rarely, keep_freed_memory
 from forgery.cli.program import add_json_argument, add_model_arguments, add_scheduler_argument, print_json, printable
 from forgery.errors import UsageError
 
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    collect_rarely()
     from tqdm import tqdm
 
     from forgery.batch import run_batch
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     detector = SharedDetector.load(args.model, args.device)
     taken = frozenset(path.resolve().name for path in args.paths)
     task = DetectTask(detector, detector.get().name, args.out, Path.cwd(), taken)
-    rows = run_batch(task, files, args.out and args.out / JOURNAL_FILE, args.scheduler)
+    rows = run_batch(task, files, args.out and args.out / JOURNAL_FILE, args.scheduler, detector.get().batch_size)
     failures = 0
     for row in tqdm(rows, total=len(files), unit="picture", leave=False, disable=None if len(files) > 1 else True):
         failures += row["error"] is not None

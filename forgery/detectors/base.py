@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -12,7 +12,8 @@ from torch import nn
 
 from forgery.analysis import Analysis, ClonePair
 from forgery.checkpoint import Config
-from forgery.devices import mixed_precision
+from forgery.detectors.batching import Batcher
+from forgery.devices import batch_size, mixed_precision
 from forgery.picture import Picture, Source, read_picture
 from forgery.threads import single_threaded_blas
 
@@ -56,6 +57,8 @@ class Detector(ABC):
         if optimize:
             self.optimize()
         self.network.to(device)
+        self.batch_size = batch_size(device)
+        self._batcher = Batcher(self.infer_batch, self.batch_size) if self.batch_size > 1 else None
 
     @property
     def identity(self) -> str:
@@ -72,9 +75,13 @@ class Detector(ABC):
     def _precision(self) -> torch.autocast:
         return mixed_precision(self.device, self.optimized)
 
-    def _batch(self, array: np.ndarray) -> torch.Tensor:
-        """The array as a batch of one on the device."""
-        return torch.from_numpy(np.require(array, requirements=("C", "W")))[None].to(self.device)
+    def _batch(self, *arrays: np.ndarray) -> torch.Tensor:
+        """The arrays as one batch on the device."""
+        return torch.from_numpy(np.ascontiguousarray(np.stack(arrays))).to(self.device)
+
+    def _kind(self, inputs: Any) -> Hashable:
+        """Equal for the inputs that fit into one batch."""
+        return None
 
     @staticmethod
     @abstractmethod
@@ -86,20 +93,24 @@ class Detector(ABC):
         """The network's inputs. A detector sees only pixels, so no score can come from the container."""
 
     @abstractmethod
-    def infer(self, inputs: Any) -> Any:
-        """The network's outputs, on the CPU. Call it under `torch.inference_mode()`."""
+    def infer_batch(self, batch: Sequence[Any]) -> Sequence[Any]:
+        """The network's outputs for each picture's inputs, on the CPU."""
 
     @abstractmethod
     def conclude(self, inputs: Any, outputs: Any, shape: tuple[int, int]) -> Finding:
         """The answer for a picture of this stored height and width."""
+
+    @torch.inference_mode()
+    def infer(self, inputs: Any) -> Any:
+        """One picture's outputs. On a GPU, calls from several threads share a pass."""
+        return self._batcher(inputs, self._kind(inputs)) if self._batcher else self.infer_batch([inputs])[0]
 
     def analyze(self, source: Source, infer: Callable[[Any], Any] | None = None) -> Analysis:
         """Analyse a path, bytes, a PIL image or an array. `infer` stands in for `self.infer`."""
         picture = read_picture(source)
         with single_threaded_blas():
             inputs = self.prepare(picture.pixels)
-        with torch.inference_mode():
-            outputs = (infer or self.infer)(inputs)
+        outputs = (infer or self.infer)(inputs)
         height, width = picture.pixels.shape[:2]
         return self._as_displayed(self.conclude(inputs, outputs, (height, width)), picture)
 

@@ -1,5 +1,6 @@
 """CAU-Net and RRU-Net as detectors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -12,6 +13,7 @@ from forgery.detectors.base import Detector, Finding, Graph
 from forgery.devices import fast_dtype
 from forgery.networks.blocks import narrow
 from forgery.networks.cau_net import CauNet
+from forgery.networks.packed import can_pack, pack
 
 PEAK_SHARE = 0.01
 
@@ -31,13 +33,15 @@ class CauNetDetector(Detector):
 
     def optimize(self) -> None:
         narrow(self.network, fast_dtype(self.device))
+        if can_pack(self.device):
+            pack(self.network)
 
     def prepare(self, pixels: np.ndarray) -> np.ndarray:
         return resize(pixels, self.network.size)
 
-    def infer(self, inputs: np.ndarray) -> np.ndarray:
+    def infer_batch(self, batch: Sequence[np.ndarray]) -> list[np.ndarray]:
         with self._precision():
-            return self.network(normalised(self._batch(inputs)))[0, 0].float().cpu().numpy()
+            return list(self.network(normalised(self._batch(*batch)))[:, 0].float().cpu().numpy())
 
     def graph(self, inputs: np.ndarray) -> Graph:
         return self.network, {"picture": normalised(self._batch(inputs))}, ["logits"]

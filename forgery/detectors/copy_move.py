@@ -1,5 +1,6 @@
 """The clone matcher alone, with no training. It is blind to everything but copies."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import cv2
@@ -42,8 +43,8 @@ class CopyMoveDetector(Detector):
         edges = np.log1p(np.abs(grey - blur(grey, sigma=1.0)))
         return clones, resize(edges, grid), resize(misfit(*compression_evidence(pixels)), grid)
 
-    def infer(self, inputs: Any) -> None:
-        return None
+    def infer_batch(self, batch: Sequence[Any]) -> list[None]:
+        return [None] * len(batch)
 
     def conclude(self, inputs: tuple[Clones, np.ndarray, np.ndarray], outputs: None, shape: tuple[int, int]) -> Finding:
         clones, edges, misfits = inputs

@@ -1,5 +1,6 @@
 """The dual-branch classifier as a detector. It gives no map."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,9 @@ class DualBranchDetector(Detector):
     def prepare(self, pixels: np.ndarray) -> dict[str, np.ndarray]:
         return branch_inputs(pixels)
 
-    def infer(self, inputs: dict[str, np.ndarray]) -> float:
-        return float(self.network(**self.graph(inputs)[1]).softmax(1)[0, 1])
+    def infer_batch(self, batch: Sequence[dict[str, np.ndarray]]) -> list[float]:
+        tensors = {name: self._batch(*(inputs[name] for inputs in batch)) for name in batch[0]}
+        return self.network(**tensors).softmax(1)[:, 1].tolist()
 
     def graph(self, inputs: dict[str, np.ndarray]) -> Graph:
         return self.network, {name: self._batch(values) for name, values in inputs.items()}, ["logits"]

@@ -1,5 +1,6 @@
 """The default detector."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,26 +59,31 @@ class TraceNetDetector(Detector):
         clones, sides = find_clones(pixels).on_grid((rows * CELLS, columns * CELLS))
         return Inputs(pixels, *compression_evidence(pixels), view_of(pixels, (rows, columns)), clones, sides)
 
-    def infer(self, inputs: Inputs) -> Outputs:
-        return self.fuse(inputs, self.traces(inputs))
+    def _kind(self, inputs: Inputs) -> Hashable:
+        return inputs.view.shape
 
-    def fuse(self, inputs: Inputs, traces: Tensor) -> Outputs:
+    def infer_batch(self, batch: Sequence[Inputs]) -> list[Outputs]:
+        """The trace stream takes each picture at its own size. The rest takes them together."""
+        return self.fuse(batch, torch.cat([self.traces(inputs) for inputs in batch]))
+
+    def fuse(self, batch: Sequence[Inputs], traces: Tensor) -> list[Outputs]:
+        view, clones, sides = (
+            self._batch(*each) for each in zip(*((i.view, i.clones, i.sides) for i in batch), strict=True)
+        )
         with self._precision():
-            view, clones = (normalised_view(self._batch(inputs.view)), channels_first(self._batch(inputs.clones)))
-            logits, score = self.network(view, traces, clones, self._batch(inputs.sides))
-        return Outputs(logits[0, 0].cpu().numpy(), float(score), traces[0, 0].float().cpu().numpy())
+            logits, scores = self.network(normalised_view(view), traces, channels_first(clones), sides)
+        return list(map(Outputs, logits[:, 0].cpu().numpy(), scores.tolist(), traces[:, 0].float().cpu().numpy()))
 
     def traces(self, inputs: Inputs, tile: int = TILE) -> Tensor:
         """The trace stream's output on the grid. Only its local half runs in tiles, so none of them shows."""
-        stream, (rows, columns) = self.network.traces, inputs.coefficients.shape[:2]
         with self._precision():
-            bands = [
-                torch.cat([self._encode(inputs, down, across) for across in _spans(columns, tile // 8)], 3)
-                for down in _spans(rows, tile // 8)
-            ]
-            traces = stream.compare(torch.cat(bands, 2))
+            traces = self.network.traces.compare(self._codes(inputs, tile))
         height, width = (-(-side // 4) for side in inputs.pixels.shape[:2])
         return on_grid(traces[:, :, :height, :width], inputs.sides.shape[1:])
+
+    def _codes(self, inputs: Inputs, tile: int) -> Tensor:
+        rows, columns = (_spans(blocks, tile // 8) for blocks in inputs.coefficients.shape[:2])
+        return torch.cat([torch.cat([self._encode(inputs, down, across) for across in columns], 3) for down in rows], 2)
 
     def _encode(self, inputs: Inputs, rows: range, columns: range) -> Tensor:
         halo = HALO // 8

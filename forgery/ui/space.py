@@ -8,8 +8,6 @@ try:
 except ImportError:
     spaces = None
 
-import torch
-
 from forgery import load
 from forgery.allocator import keep_freed_memory
 from forgery.detectors.registry import bundled_models
@@ -30,8 +28,7 @@ def space_page(folder: Path) -> Page:
         detectors[-1].name = name
 
     def run_network(index: int, inputs: Any) -> Any:
-        with torch.inference_mode():
-            return detectors[index].infer(inputs)
+        return detectors[index].infer(inputs)
 
     # On ZeroGPU this runs in a forked process, with pickled arguments. Decoding and traces stay outside it.
     return Page(
