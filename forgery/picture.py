@@ -36,6 +36,8 @@ pi_heif.register_heif_opener()
 PngImagePlugin.MAX_TEXT_CHUNK = 32 << 20  # Photoshop writes megabytes of XMP
 # Pillow warns from 89 megapixels, which is below our own limit.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# And of each flaw in EXIF. `catch_warnings` around each read would not be safe in threads.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
 
 
 @dataclass(frozen=True)
@@ -180,8 +182,7 @@ def _without_xmp(image: Image.Image) -> Image.Image:
 
 def _orientation(image: Image.Image) -> int:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            value = image.getexif().get(ExifTags.Base.Orientation)
+        value = image.getexif().get(ExifTags.Base.Orientation)
     except (SyntaxError, ValueError, struct.error):  # viewers show a picture with broken EXIF unturned
         return 1
     return int(value) if value in _ORIENTATIONS else 1

@@ -2,7 +2,6 @@
 
 import re
 import struct
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,20 +47,19 @@ def _text(value: Any) -> str:
 
 def exif_rows(image: Image.Image) -> Rows:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            exif = image.getexif()
-            pointers = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo, ExifTags.IFD.Interop, ExifTags.IFD.MakerNote)
-            # XMP and IPTC blocks may hold a place, so they are not shown raw.
-            blocks = (ExifTags.Base.XMLPacket, ExifTags.Base.IPTCNAA, ExifTags.Base.ImageResources)
-            tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-            rows = [
-                (ExifTags.TAGS[t], _text(v))
-                for t, v in tags.items()
-                if t in ExifTags.TAGS and t not in (*pointers, *blocks)
-            ]
-            return rows + [
-                (ExifTags.GPSTAGS.get(t, f"GPS {t}"), _text(v)) for t, v in exif.get_ifd(ExifTags.IFD.GPSInfo).items()
-            ]
+        exif = image.getexif()
+        pointers = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo, ExifTags.IFD.Interop, ExifTags.IFD.MakerNote)
+        # XMP and IPTC blocks may hold a place, so they are not shown raw.
+        blocks = (ExifTags.Base.XMLPacket, ExifTags.Base.IPTCNAA, ExifTags.Base.ImageResources)
+        tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
+        rows = [
+            (ExifTags.TAGS[t], _text(v))
+            for t, v in tags.items()
+            if t in ExifTags.TAGS and t not in (*pointers, *blocks)
+        ]
+        return rows + [
+            (ExifTags.GPSTAGS.get(t, f"GPS {t}"), _text(v)) for t, v in exif.get_ifd(ExifTags.IFD.GPSInfo).items()
+        ]
     except Exception:  # Pillow raises many kinds on broken EXIF, and the picture is still worth judging
         return [("EXIF", DAMAGED)]
 
@@ -122,8 +120,7 @@ def generation_tags(rows: Rows) -> list[str]:
 def embedded_thumbnail(image: Image.Image) -> np.ndarray | None:
     """As stored. An editor that leaves it alone keeps a small copy of the picture before the edit."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            directory = image.getexif().get_ifd(ExifTags.IFD.IFD1)
+        directory = image.getexif().get_ifd(ExifTags.IFD.IFD1)
         start, block = directory[ExifTags.Base.JpegIFOffset], image.info["exif"].removeprefix(b"Exif\0\0")
         return read_picture(block[start : start + directory[ExifTags.Base.JpegIFByteCount]], 1).pixels
     except (PictureError, KeyError, TypeError, ValueError, SyntaxError, OSError, struct.error):
