@@ -69,7 +69,7 @@ def _attempt(task: Task, item: Any, read: Callable[[], Any]) -> Row:
     try:
         return task.process(item, read())
     except (PictureError, DataError) as error:
-        return task.failed(item, error)
+        return task.failed(item, error.with_traceback(None))  # whose frames would keep the picture in a cycle
 
 
 def _whole(task: Task, item: Any) -> Row:
@@ -84,8 +84,11 @@ def _here(task: Task) -> Iterator[tuple[Starter, int]]:
 
 @contextmanager
 def _in_threads(task: Task, threads: int) -> Iterator[tuple[Starter, int]]:
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         yield (lambda item: pool.submit(_whole, task, item).result), threads
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -19,6 +21,8 @@ from forgery.picture import Picture, read_picture
 
 OUTPUTS = {"mask": "mask.png", "heatmap": "heatmap.png", "overlay": "overlay.jpg"}
 JOURNAL_FILE = ".progress.sqlite"
+LARGE_PIXELS = 16_000_000  # larger pictures take turns, which bounds memory
+_large_picture = threading.Lock()
 _OUTPUT_NAME = re.compile(rf".*-[0-9a-f]{{12}}\.({'|'.join(map(re.escape, OUTPUTS.values()))})", re.DOTALL)
 
 
@@ -60,6 +64,10 @@ class DetectTask:
         return read_picture(self.home / path)
 
     def process(self, path: Path, picture: Picture) -> Row:
+        with _large_picture if picture.pixels[..., 0].size > LARGE_PIXELS else nullcontext():
+            return self._analysed(path, picture)
+
+    def _analysed(self, path: Path, picture: Picture) -> Row:
         analysis = self.detector.get().analyze(picture)
         row = self._row(result_row(str(path), self.name, analysis))
         if self.out is None or analysis.heatmap is None or analysis.mask is None:

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,13 +6,14 @@ import numpy as np
 import onnx
 import pytest
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from forgery.cli import main
 from forgery.detectors.base import Detector
 from forgery.detectors.registry import bundled_models
 from forgery.examples import example_pictures
 from tests.support.commands import json_lines, python
-from tests.support.pictures import exif, photo, write
+from tests.support.pictures import exif, photo, saved, write
 
 
 @pytest.fixture
@@ -42,6 +44,17 @@ def test_a_bad_file_gets_a_row_and_the_batch_goes_on(tmp_path, detect):
     status, rows = detect(tmp_path / "a.jpg", tmp_path / "gone.jpg", tmp_path, "--out", tmp_path / "out")
     assert status == 1 and [row["error"] is None for row in rows] == [False, False, True]
     assert rows[0].keys() == rows[2].keys() and Image.open(rows[2]["mask"]).size == (96, 128)
+
+
+def test_damaged_pictures_are_not_kept_in_memory(tmp_path, detect):
+    for n in range(6):
+        (tmp_path / f"{n}.jpg").write_bytes(saved(photo(n, (123, 321)), "JPEG")[:-900])
+    gc.disable()
+    try:
+        assert all(row["error"] for row in detect(tmp_path)[1])
+        assert not [o for o in gc.get_objects() if type(o) is JpegImageFile and o.size == (321, 123)]
+    finally:
+        gc.enable()
 
 
 def test_outputs_overwrite_neither_inputs_nor_each_other(tmp_path, detect):
