@@ -31,7 +31,7 @@ class Finding:
 
 
 class Detector(ABC):
-    """`prepare` computes traces on the CPU, `infer` runs the network, `conclude` builds the full-size map.
+    """`prepare` computes traces on the CPU, `infer_batch` runs the network, `conclude` builds the full-size map.
 
     What passes between the stages can be pickled, so `infer` may run in another process, as on ZeroGPU.
     """
@@ -58,7 +58,7 @@ class Detector(ABC):
             self.optimize()
         self.network.to(device)
         self.batch_size = batch_size(device)
-        self._batcher = Batcher(self.infer_batch, self.batch_size) if self.batch_size > 1 else None
+        self._batcher = Batcher(self.batch_size) if self.batch_size > 1 else None
 
     @property
     def identity(self) -> str:
@@ -102,8 +102,10 @@ class Detector(ABC):
 
     @torch.inference_mode()
     def infer(self, inputs: Any) -> Any:
-        """One picture's outputs. On a GPU, calls from several threads share a pass."""
-        return self._batcher(inputs, self._kind(inputs)) if self._batcher else self.infer_batch([inputs])[0]
+        """One picture's outputs. On CUDA, calls from several threads share a pass."""
+        if self._batcher:
+            return self._batcher(self.infer_batch, inputs, self._kind(inputs))
+        return self.infer_batch([inputs])[0]
 
     def analyze(self, source: Source, infer: Callable[[Any], Any] | None = None) -> Analysis:
         """Analyse a path, bytes, a PIL image or an array. `infer` stands in for `self.infer`."""

@@ -3,6 +3,8 @@
 On small maps, eager PyTorch spends much of a pass reordering weights, or takes a slow path for dilation.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -15,7 +17,12 @@ class PackedConv(nn.Module):
         self.conv = conv
         self._weight: Tensor | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_weight": None}  # it cannot be copied
+
     def forward(self, x: Tensor) -> Tensor:
+        if x.requires_grad:
+            return self.conv(x)
         conv, ops = self.conv, torch.ops.mkldnn
         geometry = conv.padding, conv.stride, conv.dilation, conv.groups
         if self._weight is None:  # the best layout depends on the map's size

@@ -24,12 +24,12 @@ def behind_a_busy_pass(words, most):
             raise MemoryError
         return [word.upper() for word in batch]
 
-    batcher = Batcher(run, most)
+    batcher = Batcher(most)
     with ThreadPoolExecutor(len(words) + 1) as pool:
-        pool.submit(batcher, "first", 5)
+        pool.submit(batcher, run, "first", 5)
         wait_until(lambda: passes)
-        answers = [pool.submit(batcher, word, len(word)) for word in words]
-        wait_until(lambda: len(batcher._waiting) == len(words))
+        answers = [pool.submit(batcher, run, word, len(word)) for word in words]
+        wait_until(lambda: len(batcher._waiting) == len(words) + 1)
         go.set()
     return passes[1:], answers
 
