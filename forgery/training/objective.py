@@ -26,8 +26,8 @@ class Objective(ABC):
         """The network as the checkpoint holds it."""
         return network
 
-    def adopted(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-        """A checkpoint's tensors as training holds them: the way back from `shipped`."""
+    def adopted(self, network: nn.Module, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        """A checkpoint's tensors as this network holds them: the way back from `shipped`."""
         return tensors
 
     def start(self, network: Any, filled: set[str], backbone: Path | None) -> None:  # noqa: B027

@@ -14,6 +14,7 @@ from forgery.detectors.dual_branch import branch_inputs
 from forgery.networks.dual_branch import CELL_FEATURES, CELLS, SIDE
 from forgery.training.losses import mask_loss, mean_f1, overlap
 from forgery.training.objective import Batch, Objective
+from forgery.training.widen import widened
 
 
 class CauNetPaper(Objective):
@@ -26,6 +27,9 @@ class CauNetPaper(Objective):
         network: Any = super().build(architecture, options)
         self.size = network.size
         return network
+
+    def adopted(self, network: nn.Module, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+        return widened(tensors, network)
 
     def inputs(self, example: Example, rng: np.random.Generator) -> dict[str, np.ndarray]:
         mask = resize(example.mask.astype(np.float32), self.size)[None]
@@ -87,7 +91,7 @@ class DualBranchQuick(DualBranch):
         whole.dense[1].weight = nn.Parameter(network.dense[1].weight.repeat_interleave(CELLS**2, 1) / CELLS**2)
         return whole
 
-    def adopted(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    def adopted(self, network: nn.Module, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         return {
             name: value.float().unflatten(1, (CELL_FEATURES, -1)).sum(2) if name == "dense.1.weight" else value
             for name, value in tensors.items()

@@ -107,13 +107,21 @@ RECIPES = {
         untouched=0.28,
     ),
     "cau-net": _CAU_NET,
-    "cau-net-crowded": replace(
+    "cau-net-narrow": replace(
         _CAU_NET,
-        summary="CAU-Net's first lessons: several pastes a picture, so that each step teaches more",
+        summary="the bundled CAU-Net, stage 1: a quarter of the width, and several pastes a picture",
         objective="forgery.training.paper_objectives:CauNetCrowded",
-        shapes={(128, 192): 0.7, (192, 128): 0.3},
-        options={"size": [64, 96]},
+        learning_rate=partial(warm_hold_decay, 2e-3),
+        steps=3300,
+        options={"width": 8, "size": [128, 192]},
         pastes=3,
+    ),
+    "cau-net-widened": replace(
+        _CAU_NET,
+        summary="the bundled CAU-Net, stage 2: full width, gently (give stage 1 as --init)",
+        learning_rate=partial(warm_hold_decay, 1e-4),
+        steps=150,
+        options={"size": [128, 192]},
     ),
     "rru-net": replace(_CAU_NET, summary="RRU-Net, likewise", architecture="rru-net", options=_CAU_NET.options | _RRU),
     "dual-branch": Recipe(

@@ -14,7 +14,7 @@ Tensors = dict[str, Tensor]
 
 
 def warm_start(
-    network: nn.Module, models: Sequence[str], adopted: Callable[[Tensors], Tensors]
+    network: nn.Module, models: Sequence[str], adopted: Callable[[nn.Module, Tensors], Tensors]
 ) -> tuple[Training, set[str]]:
     """Copy every tensor that fits by name and shape, later models over earlier ones.
 
@@ -24,7 +24,7 @@ def warm_start(
     for model in models:
         checkpoint = find_checkpoint(model)
         try:
-            tensors = adopted(load_file(checkpoint.folder / WEIGHTS_FILE))
+            tensors = adopted(network, load_file(checkpoint.folder / WEIGHTS_FILE))
         except (OSError, SafetensorError) as error:
             raise CheckpointError(f"{WEIGHTS_FILE} of {checkpoint.name} cannot be read: {error}") from error
         fitting = {key: value for key, value in tensors.items() if key in own and own[key].shape == value.shape}
