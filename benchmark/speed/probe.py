@@ -35,7 +35,6 @@ def yardstick(repeats: int) -> dict[str, float]:
     return {"seconds": min(_timed(network, picture)[0] for _ in range(repeats + 2))}
 
 
-@torch.inference_mode()
 def library(repeats: int, model: str, file: str, device: str, optimize: bool) -> dict[str, float | None]:
     """Bytes to verdict, warm, and then the same once more in stages."""
     detector, data = load_detector(model, device or None, optimize), Path(file).read_bytes()

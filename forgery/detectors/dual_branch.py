@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from torch import nn
+from torch import Tensor, nn
 
 from forgery.data.degrade import resize
 from forgery.detectors.base import Detector, Finding, Graph
@@ -32,11 +32,13 @@ class DualBranchDetector(Detector):
         return branch_inputs(pixels)
 
     def infer_batch(self, batch: Sequence[dict[str, np.ndarray]]) -> list[float]:
-        tensors = {name: self._batch(*(inputs[name] for inputs in batch)) for name in batch[0]}
-        return self.network(**tensors).softmax(1)[:, 1].tolist()
+        return self.network(**self._tensors(batch)).softmax(1)[:, 1].tolist()
 
     def graph(self, inputs: dict[str, np.ndarray]) -> Graph:
-        return self.network, {name: self._batch(values) for name, values in inputs.items()}, ["logits"]
+        return self.network, self._tensors([inputs]), ["logits"]
+
+    def _tensors(self, batch: Sequence[dict[str, np.ndarray]]) -> dict[str, Tensor]:
+        return {name: self._batch(*(inputs[name] for inputs in batch)) for name in batch[0]}
 
     def conclude(self, inputs: Any, outputs: float, shape: tuple[int, int]) -> Finding:
         return Finding(outputs)
