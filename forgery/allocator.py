@@ -16,5 +16,5 @@ def keep_freed_memory(largest_block: int = 64 << 20) -> None:
 
 
 def collect_rarely() -> None:
-    """Importing PyTorch makes a million lasting objects, which Python would search for cycles again and again."""
+    """Importing PyTorch makes many lasting objects, which Python would search for cycles again and again."""
     gc.set_threshold(20_000)

@@ -54,7 +54,7 @@ class CauNetQuick(CauNetPaper):
 
 
 class CauNetCrowded(CauNetQuick):
-    edited_weight = 2.0  # as edited pixels are three times as common
+    edited_weight = 2.0  # as edited pixels are far more common
 
 
 class DualBranch(Objective):
